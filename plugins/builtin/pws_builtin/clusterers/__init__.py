@@ -1,0 +1,1 @@
+"""From local models to labels."""

@@ -1,0 +1,23 @@
+"""The one formula behind every comparison of labellings."""
+
+import math
+
+import pwsframework as pws
+
+
+@pws.compiled
+def log_evidence(
+    count: float, log_det: float, misfit: float, prior_count: float, prior_variance: float
+) -> float:
+    """log p(y) for y ~ N(0, s·C), with the unknown scale s integrated out.
+
+    ``count`` is len(y), ``log_det`` is log det C and ``misfit`` is yᵀC⁻¹y. The prior on s is inverse
+    gamma, worth ``prior_count`` observations of variance ``prior_variance``.
+    """
+    total, prior_misfit = count + prior_count, prior_count * prior_variance
+    return (
+        math.lgamma(total / 2)
+        - math.lgamma(prior_count / 2)
+        + (prior_count * math.log(prior_misfit) - total * math.log(prior_misfit + misfit)) / 2
+        - (count * math.log(math.pi) + log_det) / 2
+    )

@@ -1,0 +1,1 @@
+"""Labellings for the refiner to start from."""

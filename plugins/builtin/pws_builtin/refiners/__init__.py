@@ -1,0 +1,1 @@
+"""From candidate labellings to the best one."""

@@ -1,0 +1,1 @@
+"""What stages exchange, and what each kind must do."""

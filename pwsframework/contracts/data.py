@@ -1,0 +1,70 @@
+"""The rows of a data set, and a weighted graph over them."""
+
+from typing import Self
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+
+@attrs.frozen(eq=False)
+class Samples:
+    """Regressors ``X`` (N, d) and outputs ``y`` (N,), with each row's original index and experiment."""
+
+    X: Array
+    y: Array
+    index: Indices
+    experiment: Indices
+
+    @classmethod
+    def of(
+        cls, X: ArrayLike, y: ArrayLike, index: ArrayLike | None = None, experiment: ArrayLike | None = None
+    ) -> Self:
+        """Check a user's arrays. By default the rows are consecutive samples of one experiment."""
+        X, y = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
+        if X.ndim != 2 or 0 in X.shape:
+            raise ValueError(f"X must have shape (samples, columns) and not be empty; it has shape {X.shape}")
+        index = np.arange(len(X)) if index is None else np.asarray(index, dtype=np.intp)
+        experiment = np.zeros(len(X), np.intp) if experiment is None else np.asarray(experiment, np.intp)
+        for name, values in {"y": y, "index": index, "experiment": experiment}.items():
+            if values.shape != (len(X),):
+                raise ValueError(
+                    f"mismatched lengths: X has {len(X)} rows, but {name} has shape {values.shape}"
+                )
+        for name, values in {"X": X, "y": y}.items():
+            if not np.isfinite(values).all():
+                where = tuple(np.argwhere(~np.isfinite(values))[0])
+                what = "NaN" if np.isnan(values[where]) else "infinity"
+                raise ValueError(f"{name} contains {what}, first in row {where[0]}")
+        return cls(np.ascontiguousarray(X), y, index, experiment)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Indices | NDArray[np.bool_]) -> Self:
+        return type(self)(self.X[rows], self.y[rows], self.index[rows], self.experiment[rows])
+
+
+@attrs.frozen(eq=False)
+class Edges:
+    """Each edge once: ``pairs`` (E, 2) holds positions in the samples, ``weights`` (E,) is w_ij + w_ji."""
+
+    pairs: Indices
+    weights: Array
+
+    @classmethod
+    def of(cls, pairs: ArrayLike, weights: ArrayLike) -> Self:
+        """Add up the weights of (i, j) and (j, i), and drop loops and zero weights."""
+        pairs = np.sort(np.asarray(pairs, dtype=np.intp).reshape(-1, 2), axis=1)
+        weights = np.broadcast_to(np.asarray(weights, dtype=float), len(pairs))
+        if not (np.isfinite(weights) & (weights >= 0)).all():
+            raise ValueError("edge weights must be finite and not negative")
+        if (pairs < 0).any():
+            raise ValueError("an edge names a negative row")
+        real = (pairs[:, 0] != pairs[:, 1]) & (weights > 0)
+        size = pairs.max(initial=0) + 1
+        keys, edge = np.unique(pairs[real] @ [size, 1], return_inverse=True)
+        return cls(np.column_stack(np.divmod(keys, size)), np.bincount(edge, weights[real]).astype(float))

@@ -1,0 +1,1 @@
+"""The estimator that composes the stages."""

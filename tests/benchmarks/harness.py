@@ -1,0 +1,45 @@
+"""What the benchmarks share: the public data's folder, timing, and tables."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+DATA = Path(os.environ.get("PWS_DATA", Path(__file__).parents[3] / "shared" / "data"))
+
+
+def timed(function, *args, **kwargs):
+    """The result of a call, and its wall-clock seconds."""
+    start = time.perf_counter()
+    result = function(*args, **kwargs)
+    return result, time.perf_counter() - start
+
+
+def run_process(*command, **environment):
+    """Wall-clock seconds, peak memory in MB and output of a command in a fresh process."""
+    start = time.perf_counter()
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env=os.environ | environment
+    ) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{command} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024, output
+
+
+def run_python(code, **environment):
+    return run_process(sys.executable, "-c", code, **environment)
+
+
+def run_pws(*arguments, **environment):
+    return run_process(str(Path(sys.executable).with_name("pws")), *map(str, arguments), **environment)
+
+
+def table(header, rows):
+    """Print a Markdown table, each row as soon as it is measured."""
+    print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
+    for row in rows:
+        cells = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row)
+        print("| " + " | ".join(cells) + " |", flush=True)
