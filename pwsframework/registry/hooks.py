@@ -36,7 +36,7 @@ KINDS = {
 
 def plugin_manager() -> pluggy.PluginManager:
     """A manager that knows every hook, and no plugin yet."""
-    specification = pluggy.HookspecMarker(PROJECT)(lambda self: None)
+    specification = pluggy.HookspecMarker(PROJECT)(lambda: None)
     manager = pluggy.PluginManager(PROJECT)
     manager.add_hookspecs(type("Hooks", (), {kind.hook: specification for kind in KINDS.values()}))
     return manager
