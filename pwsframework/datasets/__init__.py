@@ -1,5 +1,5 @@
 """Systems with known modes, for examples, tests and benchmarks."""
 
-from .paper import Dataset, example_a, example_b
-
-__all__ = ["Dataset", "example_a", "example_b"]
+from .paper import Dataset as Dataset
+from .paper import example_a as example_a
+from .paper import example_b as example_b

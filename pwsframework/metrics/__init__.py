@@ -1,5 +1,4 @@
 """Scores for labellings, predictions and change points."""
 
-from .modes import match_modes, mode_error
-
-__all__ = ["match_modes", "mode_error"]
+from .modes import match_modes as match_modes
+from .modes import mode_error as mode_error
