@@ -1,0 +1,1 @@
+"""Dynamical models: lagged regressors, simulation, and the choice of a model that simulates well."""

@@ -1,0 +1,94 @@
+"""Measured outputs and inputs, from one experiment or several."""
+
+from typing import Any, Self
+
+import attrs
+import numpy as np
+
+from ..contracts.data import Array, Indices
+
+
+def is_several(values: Any) -> bool:
+    """Whether ``values`` is a list of records, one for each experiment."""
+    return isinstance(values, list | tuple) and len(values) > 0 and np.ndim(values[0]) > 0
+
+
+def as_columns(values: Any, name: str) -> Array:
+    """One record as an array (samples, channels). NaN marks a gap."""
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold numbers: {error}") from error
+    if array.ndim not in (1, 2) or not len(array):
+        raise ValueError(f"{name} must have shape (samples,) or (samples, channels), not {array.shape}")
+    if np.isinf(array).any():
+        raise ValueError(f"{name} contains infinity, first in row {np.argwhere(np.isinf(array))[0, 0]}")
+    return array[:, None] if array.ndim == 1 else array
+
+
+def _experiments(values: Any, name: str) -> list[Array]:
+    records = [as_columns(record, name) for record in (values if is_several(values) else [values])]
+    if len(widths := {record.shape[1] for record in records}) > 1:
+        raise ValueError(f"the experiments differ in the number of channels of {name}: {sorted(widths)}")
+    return records
+
+
+def _names(values: Any, letter: str, count: int) -> tuple[str, ...]:
+    """A pandas object's own names; otherwise y, or y1, y2 and so on."""
+    record = values[0] if is_several(values) else values
+    labels = list(getattr(record, "columns", [getattr(record, "name", None)]))
+    if all(isinstance(label, str) for label in labels):
+        return tuple(labels)
+    return (letter,) if count == 1 else tuple(f"{letter}{i + 1}" for i in range(count))
+
+
+@attrs.frozen(eq=False)
+class Records:
+    """Experiments laid end to end. ``signals`` (T, channels) holds the outputs, then the inputs.
+
+    ``index`` (T,) counts the samples within each ``experiment`` (T,).
+    """
+
+    signals: Array
+    n_outputs: int
+    index: Indices
+    experiment: Indices
+    names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, y: Any, u: Any = None) -> Self:
+        """Check a user's arrays, or lists of them with one for each experiment. Time runs down the rows."""
+        outputs = _experiments(y, "y")
+        inputs = [record[:, :0] for record in outputs] if u is None else _experiments(u, "u")
+        lengths = [len(record) for record in outputs]
+        if lengths != (others := [len(record) for record in inputs]):
+            raise ValueError(f"mismatched lengths: y has {lengths} samples, but u has {others}")
+        n_outputs, n_inputs = outputs[0].shape[1], inputs[0].shape[1]
+        if not n_outputs:
+            raise ValueError("y has no columns")
+        return cls(
+            signals=np.ascontiguousarray(np.hstack([np.vstack(outputs), np.vstack(inputs)])),
+            n_outputs=n_outputs,
+            index=np.concatenate([np.arange(length) for length in lengths]),
+            experiment=np.repeat(np.arange(len(lengths)), lengths),
+            names=_names(y, "y", n_outputs) + _names(u, "u", n_inputs),
+        )
+
+    def __len__(self) -> int:
+        return len(self.signals)
+
+    @property
+    def n_inputs(self) -> int:
+        return self.signals.shape[1] - self.n_outputs
+
+    @property
+    def outputs(self) -> Array:
+        return self.signals[:, : self.n_outputs]
+
+    @property
+    def inputs(self) -> Array:
+        return self.signals[:, self.n_outputs :]
+
+    def split(self, values: Any) -> list[Any]:
+        """Cut an array with a row for each sample into one for each experiment."""
+        return np.split(values, np.flatnonzero(self.index == 0)[1:])
