@@ -27,6 +27,7 @@ from .errors import PluginError as PluginError
 from .files.saving import check_saveable as check_saveable
 from .files.saving import load as load
 from .files.saving import save as save
+from .files.table import read_table as read_table
 from .local.features import Basis as Basis
 from .local.kernel_algebra import KernelAlgebra as KernelAlgebra
 from .local.kernel_algebra import KernelMultiple as KernelMultiple
