@@ -1,0 +1,167 @@
+"""A model as plain data and back: JSON for its structure, and a list of arrays.
+
+No module or class is named in the data. A name is looked up in ``CLASSES``, among the registry's stages,
+or in the ``state_classes`` of the stage around it, so loading can build nothing else.
+"""
+
+import math
+from collections.abc import Mapping
+from pkgutil import resolve_name
+from typing import Any
+
+import attrs
+import numpy as np
+from scipy import sparse
+
+from ..errors import PluginError
+from ..registry.hooks import KINDS
+from ..registry.lookup import registered_name, stage_class
+
+# These names are part of the file format. When a class moves, only its path changes.
+CLASSES = {
+    "pipeline": "pwsframework.pipeline.estimator:PWSPipeline",
+    "piecewise-arx": "pwsframework.dynamics.estimator:PiecewiseARX",
+    "segmenter": "pwsframework.segmentation.estimator:Segmenter",
+    "lags": "pwsframework.dynamics.lags:Lags",
+    "local-models": "pwsframework.local.models:LocalModels",
+    "basis": "pwsframework.local.features:Basis",
+    "kernel-sum": "pwsframework.local.kernel_algebra:KernelSum",
+    "kernel-product": "pwsframework.local.kernel_algebra:KernelProduct",
+    "kernel-multiple": "pwsframework.local.kernel_algebra:KernelMultiple",
+    "samples": "pwsframework.contracts.data:Samples",
+    "edges": "pwsframework.contracts.data:Edges",
+    "expansion": "pwsframework.contracts.parametric:Expansion",
+    "gate": "pwsframework.contracts.parametric:Gate",
+    "scaling": "pwsframework.numerics:Scaling",
+}
+_NAMES = {path: name for name, path in CLASSES.items()}
+
+Scope = Mapping[str, type]
+
+
+def _within(scope: Scope, cls: type) -> Scope:
+    return {**scope, **getattr(cls, "state_classes", {})}
+
+
+@attrs.define
+class Encoder:
+    """Gathers the ``arrays`` of what it encodes, each once. ``where`` names a value in an error."""
+
+    arrays: list[np.ndarray] = attrs.field(factory=list)
+    _positions: dict[int, int] = attrs.field(factory=dict)
+
+    def encode(self, value: Any, where: str, scope: Scope) -> Any:
+        match value:
+            case np.ndarray() | np.generic():
+                return self._array(value, where)
+            case float() if not math.isfinite(value):
+                return {"float": str(value)}
+            case None | bool() | int() | float() | str():
+                return value
+            case list() | tuple() | range():
+                items = [self.encode(item, f"{where}[{i}]", scope) for i, item in enumerate(value)]
+                return items if isinstance(value, list) else {"tuple": items}
+            case Mapping():
+                return {
+                    "dict": [self.encode([*pair], f"{where}[{pair[0]!r}]", scope) for pair in value.items()]
+                }
+            case _ if sparse.issparse(value):
+                matrix = value.tocoo()
+                return {
+                    "sparse": self.encode([matrix.data, matrix.row, matrix.col, matrix.shape], where, scope)
+                }
+        return self._object(value, where, scope)
+
+    def _array(self, value: np.ndarray | np.generic, where: str) -> Any:
+        if isinstance(value, np.generic):
+            return self.encode(value.item(), where, {})
+        if value.dtype.hasobject:
+            if not all(isinstance(item, str) for item in value.flat):
+                raise ValueError(f"{where} is an array of Python objects")
+            return {"strings": value.tolist()}
+        if id(value) not in self._positions:
+            self._positions[id(value)] = len(self.arrays)
+            self.arrays.append(value)
+        return {"array": self._positions[id(value)]}
+
+    def _object(self, value: Any, where: str, scope: Scope) -> dict[str, Any]:
+        node, scope = _identity(value, where, scope), _within(scope, type(value))
+        parts = {"parameters": _parameters(value, where)}
+        if hasattr(value, "get_state") and hasattr(value, "set_state"):
+            parts["state"] = value.get_state()
+        elif hasattr(value, "fit") and "stage" in node:
+            raise ValueError(
+                f"{where} is the {node['stage']} {node['name']!r}, which has no get_state and set_state"
+            )
+        for part, values in parts.items():
+            node[part] = {name: self.encode(item, f"{where}.{name}", scope) for name, item in values.items()}
+        return node
+
+
+def _identity(value: Any, where: str, scope: Scope) -> dict[str, Any]:
+    cls = type(value)
+    if name := _NAMES.get(f"{cls.__module__}:{cls.__qualname__}"):
+        return {"class": name}
+    for kind in KINDS:
+        if name := registered_name(kind, value):
+            return {"stage": kind, "name": name, "package": cls.__module__.partition(".")[0]}
+    for name, own in scope.items():
+        if own is cls:
+            return {"own": name}
+    if callable(value) and hasattr(value, "__name__"):
+        raise ValueError(f"{where} is the function {value.__name__}, and a model file holds no code")
+    raise ValueError(
+        f"{where} is a {cls.__name__}, which no plugin offers as a stage or in its state_classes"
+    )
+
+
+def _parameters(value: Any, where: str) -> dict[str, Any]:
+    if hasattr(value, "get_params"):
+        return value.get_params(deep=False)
+    if attrs.has(type(value)):
+        return {field.alias: getattr(value, field.name) for field in attrs.fields(type(value)) if field.init}
+    if getattr(value, "__dict__", None):
+        raise ValueError(
+            f"{where} is a {type(value).__name__}, which has neither attrs fields nor get_params"
+        )
+    return {}
+
+
+def decode(node: Any, arrays: Mapping[str, np.ndarray], scope: Scope) -> Any:
+    match node:
+        case list():
+            return [decode(item, arrays, scope) for item in node]
+        case {"float": text}:
+            return float(text)
+        case {"tuple": items}:
+            return tuple(decode(items, arrays, scope))
+        case {"dict": pairs}:
+            return dict(decode(pairs, arrays, scope))
+        case {"array": position}:
+            return arrays[f"{position}.npy"]
+        case {"strings": items}:
+            return np.array(items, dtype=object)
+        case {"sparse": parts}:
+            data, rows, columns, shape = decode(parts, arrays, scope)
+            return sparse.csr_array((data, (rows, columns)), shape=shape)
+        case dict():
+            return _rebuilt(node, arrays, scope)
+    return node
+
+
+def _rebuilt(node: dict[str, Any], arrays: Mapping[str, np.ndarray], scope: Scope) -> Any:
+    cls = _class(node, scope)
+    scope = _within(scope, cls)
+    built = cls(**{name: decode(item, arrays, scope) for name, item in node["parameters"].items()})
+    if "state" in node:
+        built.set_state({name: decode(item, arrays, scope) for name, item in node["state"].items()})
+    return built
+
+
+def _class(node: dict[str, Any], scope: Scope) -> type:
+    if "stage" not in node:
+        return resolve_name(CLASSES[node["class"]]) if "class" in node else scope[node["own"]]
+    try:
+        return stage_class(node["stage"], node["name"])
+    except PluginError as error:
+        raise PluginError(f"it needs the plugin that provides {node['package']}: {error}") from error

@@ -1,0 +1,96 @@
+"""A column of times as numbers: its own numbers, or the seconds between its dates."""
+
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from ..contracts.data import Array
+from .cells import STAMP
+from .table import Table, bare
+
+TIME_NAMES = re.compile(
+    r"t|(elapsed[ _]?)?times?(_[a-z]+)?|time[ _]?stamp|date([ _/]?time)?|year|zeit|datum|temps"
+)
+CLOCK = r"[0-9]+:[0-9]{2}(:[0-9]{2})?([.,][0-9]+)?"
+DAY = 86400
+
+
+def holds_dates(table: Table, column: str) -> bool:
+    text = table.column(column).dropna().head(200).astype("str").str.strip().str.lower()
+    return column not in table.numeric_names() and text.str.fullmatch(STAMP).mean() > 0.5
+
+
+def time_columns(table: Table, taken: list[str]) -> list[str]:
+    """The column that looks like the time, if any does; or a date and the time of day beside it."""
+    numeric = table.numeric_names()
+    free = [name for name in table.names if name not in taken]
+    dates = [name for name in free if name not in numeric and holds_dates(table, name)]
+    clocks = [name for name in dates if re.fullmatch(CLOCK, str(table.column(name).iloc[0]).strip())]
+    if days := [name for name in dates if name not in clocks]:
+        return days[:1] if ":" in _text(table, days[:1]).iloc[0] else days[:1] + clocks[:1]
+    # A capital T is more often a temperature.
+    named = [name for name in free if name in numeric and TIME_NAMES.fullmatch(bare(name))]
+    named = [
+        name for name in named if not re.match(r"T\b", name) or table.column(name).is_monotonic_increasing
+    ]
+    return (named or clocks)[:1]
+
+
+def _text(table: Table, columns: list[str]) -> pd.Series:
+    first, *others = (table.column(name).astype("str").fillna("").str.strip() for name in columns)
+    return first.str.cat(others, sep=" ") if others else first
+
+
+def read_times(table: Table, columns: list[str]) -> tuple[Array, pd.Series]:
+    """The time of each row as a number, and as the file has it."""
+    if len(columns) == 1 and not table.options.date_format and not holds_dates(table, columns[0]):
+        times = table.numbers(columns[0])
+        whole = (times == times.round()).all() and np.abs(times).max() < 2**63
+        stamps = pd.Series(times.astype(np.int64) if whole else times, table.cells.index)
+    else:
+        stamps = _text(table, columns)
+        with table.blaming(columns[0]):
+            times = _seconds(stamps, table.options.date_format)
+    with table.blaming(columns[0]):
+        if np.isnan(times).any():
+            row = stamps.index[np.isnan(times).argmax()]
+            cell = _text(table, columns)[row]
+            raise ValueError(f"row {row}: cannot read {cell!r} as a time; mend it, or say --date-format")
+    return times, stamps
+
+
+def _seconds(text: pd.Series, date_format: str | None) -> Array:
+    if date_format is None and re.fullmatch(CLOCK, text.iloc[0]):
+        clock = text.str.replace(",", ".").str.replace(r"^(\d+:\d+)$", r"\1:00", regex=True)
+        clock = clock.str.replace(r"^(\d+:\d+\.)", r"0:\1", regex=True)  # minutes and seconds
+        seconds = pd.to_timedelta(clock, errors="coerce").dt.total_seconds().to_numpy()
+        return seconds if np.isnan(seconds).any() else np.unwrap(seconds, period=DAY)  # past midnight
+    readings = []
+    for form in [date_format] if date_format else _formats(text.iloc[0]):
+        dates = pd.to_datetime(text, format=form, errors="coerce", utc=True)
+        readings.append((dates - dates.min()).dt.total_seconds().to_numpy())
+    best, *others = sorted(readings, key=lambda seconds: np.isnan(seconds).sum())
+    if any(not np.isnan(other).any() and (other != best).any() for other in others):
+        raise ValueError(
+            f"row {text.index[0]}: {text.iloc[0]!r} may have the day or the month first; "
+            f"say --date-format {' or '.join(map(repr, _formats(text.iloc[0])))}"
+        )
+    return best
+
+
+def _formats(stamp: str) -> list[str]:
+    """The formats that a stamp may have. Dates with dots have the day first."""
+    if re.match(r"[0-9]{4}-[0-9]{2}", stamp):
+        return ["ISO8601"]
+    if re.fullmatch(r"[0-9]{1,2}([-/.])[0-9]{1,2}\1[0-9]{2}( .*)?", stamp):  # pandas guesses no %y
+        longer = re.sub(r"([0-9]{2})( |$)", r"20\1\2", stamp, count=1)
+        return [form.replace("%Y", "%y") for form in _formats(longer)]
+    orders = [False] if re.match("[0-9]{4}", stamp) else [True] if "." in stamp[:3] else [True, False]
+    with warnings.catch_warnings(action="ignore"):  # pandas warns where the order asked for cannot be
+        guesses = [guess_datetime_format(stamp, dayfirst=order) for order in orders]
+    if "may" in stamp.lower():  # both a month's name and its abbreviation
+        guesses += [guess.replace("%B", "%b") for guess in guesses if guess]
+    return list(dict.fromkeys(filter(None, guesses))) or ["mixed"]

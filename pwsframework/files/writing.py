@@ -1,0 +1,59 @@
+"""Writing files whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from secrets import token_hex
+from typing import IO, TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMULA = r"^(?=\s*[=+\-@]|[\t\r])(?![+-][0-9.,]+([eE][+-]?[0-9]+)?$)"
+
+
+def check_writable(path: str | PathLike[str]) -> None:
+    """Raise now what writing to ``path`` would raise after the work is done."""
+    path = Path(path)
+    if path.is_dir():
+        raise ValueError(f"cannot write {path}: it is a folder")
+    if not path.parent.is_dir():
+        raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise ValueError(f"cannot write {path}: permission denied")
+
+
+@contextmanager
+def replacing(path: str | PathLike[str]) -> Iterator[IO[bytes]]:
+    """A stream whose bytes take the place of ``path`` once they are all written."""
+    check_writable(path)
+    if Path(path).exists() and not Path(path).is_file():  # a pipe or a device is written to, not replaced
+        with Path(path).open("wb") as stream:
+            yield stream
+        return
+    target = Path(path).resolve()
+    draft = target.with_name(f".pws-{token_hex(6)}.tmp")
+    try:
+        with draft.open("xb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_csv(frame: "pd.DataFrame", stream: IO[Any]) -> None:
+    """Write UTF-8 CSV, with an apostrophe before any text that a spreadsheet would run as a formula."""
+    frame = frame.set_axis(frame.columns.str.replace(FORMULA, "'", regex=True), axis=1)
+    for position, kind in enumerate(frame.dtypes):
+        if kind.kind == "O":
+            frame.isetitem(
+                position, frame.iloc[:, position].astype("str").str.replace(FORMULA, "'", regex=True)
+            )
+    frame.to_csv(stream, index=False, lineterminator="\n")

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+
+import pwsframework as pws
+from pwsframework.files.stamps import time_columns
+from pwsframework.files.timeline import Timeline
+
+
+@pytest.fixture
+def record(tmp_path):
+    """The rows' numbers, placed as a column of these stamps places them, and the sampling period."""
+
+    def record(stamps, name="time", gaps=True, **options):
+        rows = "".join(f"{stamp};{i}\n" for i, stamp in enumerate(stamps))
+        (tmp_path / "a.csv").write_text(f"{name};y\n{rows}")
+        table = pws.read_table(tmp_path / "a.csv", **options)
+        line = Timeline.of(table, time_columns(table, ["y"]), gaps=gaps)
+        return np.nan_to_num(line.spread(table.numbers("y")), nan=-1).tolist(), line.step
+
+    return record
+
+
+@pytest.mark.parametrize(
+    ("stamps", "step"),
+    [
+        (["0,1", "0,2", "0,3"], 0.1),
+        (["2024-03-31T01:00+01:00", "2024-03-31T03:00+02:00", "2024-03-31T04:00+02:00"], 3600),
+        (["11/01/2024", "12/01/2024", "13/01/2024"], 86400),
+        (["1/11/24", "1/12/24", "1/13/24"], 86400),
+        (["01.02.2024", "02.02.2024", "03.02.2024"], 86400),
+        (["05/01/2024 10:00", "05/01/2024 10:01", "05/01/2024 10:02"], 60),
+        (["30 Apr 2024", "1 May 2024", "2 May 2024"], 86400),
+        (["30 May 2024", "31 May 2024", "1 Jun 2024"], 86400),
+        (["23:59:59.5", "00:00:00", "00:00:00.5"], 0.5),
+        (["2023-01", "2023-02", "2023-03"], 29.5 * 86400),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*off the usual step")
+def test_even_stamps(record, stamps, step):
+    assert record(stamps) == ([0, 1, 2], pytest.approx(step))
+
+
+def test_a_date_and_a_time_of_day_in_two_columns(record):
+    stamps = ["2024-01-01;23:00", "2024-01-02;00:00", "2024-01-02;01:00"]
+    assert record(stamps, "Date;Time") == ([0, 1, 2], 3600)
+
+
+@pytest.mark.parametrize(
+    ("stamps", "gaps", "rows", "note"),
+    [
+        ([3, 2, 1], True, [2, 1, 0], "runs backwards"),
+        ([1, 3, 2, 4], True, [0, 2, 1, 3], "goes back at row 4, so the rows were sorted"),
+        (
+            [1, 2, 3, 6, 7],
+            True,
+            [0, 1, 2, -1, -1, 3, 4],
+            r"2 sample\(s\) are missing, the first before row 5",
+        ),
+        ([1, 2, 3, 6, 7], False, [0, 1, 2, 3, 4], "uneven, the first at row 5"),
+        ([0, 1, 2.2, 3, 4, 5], True, [0, 1, 2, 3, 4, 5], "20% off the usual step"),
+    ],
+)
+def test_what_is_handled_is_named(record, stamps, gaps, rows, note):
+    with pytest.warns(UserWarning, match=note):
+        assert record(stamps, gaps=gaps)[0] == rows
+
+
+@pytest.mark.parametrize(
+    ("stamps", "message"),
+    [
+        ([1, 2, 2, 3], "row 4 repeats the time 2"),
+        ([1, 2, 3, 1, 2, 3], "goes back at row 5 and repeats"),
+        ([0, 1, 2.5, 2.9, 4.4, 5.4], "uneven from row 4"),
+        (["01/02/2024", "01/03/2024", "01/04/2024"], "day or the month first"),
+        (["2024-01-01", "soon", "2024-01-03"], "row 3: cannot read 'soon' as a time"),
+    ],
+)
+def test_what_cannot_be_handled_is_refused(record, stamps, message):
+    with pytest.raises(ValueError, match=message):
+        record(stamps)
+
+
+def test_a_date_format_settles_the_order(record):
+    assert record(["01/02/2024", "01/03/2024", "01/04/2024"], date_format="%m/%d/%Y")[1] == 86400
+
+
+def test_a_temperature_is_not_the_time(record):
+    assert record([20, 22, 21], "T (°C)") == ([0, 1, 2], None)
+
+
+@pytest.mark.filterwarnings("ignore:.*missing")
+def test_a_long_pause_takes_little_room(record):
+    assert len(record([0, 1, 2, 1e12, 1e12 + 1])[0]) < 2000

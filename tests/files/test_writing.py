@@ -1,0 +1,30 @@
+import io
+
+import pandas as pd
+import pytest
+
+from pwsframework.files.writing import replacing, write_csv
+
+
+def test_an_interrupt_leaves_the_old_file_whole(tmp_path):
+    path = tmp_path / "model"
+    path.write_bytes(b"old")
+    with pytest.raises(KeyboardInterrupt), replacing(path) as stream:
+        stream.write(b"half")
+        raise KeyboardInterrupt
+    assert [(file, file.read_bytes()) for file in tmp_path.iterdir()] == [(path, b"old")]
+
+
+def test_links_and_permissions_survive(tmp_path):
+    (tmp_path / "real").touch(0o600)
+    (tmp_path / "link").symlink_to("real")
+    with replacing(tmp_path / "link") as stream:
+        stream.write(b"new")
+    assert (tmp_path / "real").read_bytes() == b"new"
+    assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600
+
+
+def test_formulas_stay_text_and_numbers_stay_numbers():
+    stream = io.StringIO()
+    write_csv(pd.DataFrame({"=A1": ["@x", "-1+2", "-1.5", "a=b"], "y": [-1, 2, 3, 4]}), stream)
+    assert stream.getvalue() == "'=A1,y\n'@x,-1\n'-1+2,2\n-1.5,3\na=b,4\n"
