@@ -38,6 +38,7 @@ from .local.models import LocalModels as LocalModels
 from .numerics import Scaling as Scaling
 from .numerics import compiled as compiled
 from .numerics import in_blocks as in_blocks
+from .numerics import spread_rows as spread_rows
 from .pipeline.estimator import PWSPipeline as PWSPipeline
 from .registry.hooks import API_VERSION as API_VERSION
 from .registry.hooks import hookimpl as hookimpl
