@@ -36,6 +36,7 @@ from .local.kernel_algebra import KernelSum as KernelSum
 from .local.learn import learn_local_models as learn_local_models
 from .local.models import LocalModels as LocalModels
 from .numerics import Scaling as Scaling
+from .numerics import by_first_appearance as by_first_appearance
 from .numerics import compiled as compiled
 from .numerics import in_blocks as in_blocks
 from .numerics import spread_rows as spread_rows
