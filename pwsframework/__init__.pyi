@@ -35,6 +35,7 @@ from .local.kernel_algebra import KernelProduct as KernelProduct
 from .local.kernel_algebra import KernelSum as KernelSum
 from .local.learn import learn_local_models as learn_local_models
 from .local.models import LocalModels as LocalModels
+from .local.step_one import StepOne as StepOne
 from .numerics import Scaling as Scaling
 from .numerics import by_first_appearance as by_first_appearance
 from .numerics import compiled as compiled
