@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from .contracts.data import Array
+from .contracts.data import Array, Indices
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -38,7 +38,7 @@ def single_threaded() -> AbstractContextManager[Any]:
     return _thread_pools().limit(limits=1)
 
 
-def in_blocks(function: Callable[[Array], Array], X: Array, width: int) -> Array:
+def in_blocks(function: Callable[[Array], Any], X: Array, width: int) -> Any:
     """Apply a row-wise function whose scratch space is ``width`` numbers a row, in bounded memory."""
     rows = max(64, 2**17 // max(width, 1))
     if len(X) <= rows:
@@ -70,3 +70,17 @@ class Scaling:
 
     def undo(self, values: Array) -> Array:
         return values * self.scale + self.shift
+
+
+def spread_rows(count: int, size: int) -> Indices:
+    """At most ``size`` sorted rows of ``count``, evenly spread; the golden ratio keeps off any period."""
+    if count <= size:
+        return np.arange(count)
+    starts = np.arange(size + 1) * count // size
+    return starts[:-1] + (np.arange(size) * 0.6180339887498949 % 1 * np.diff(starts)).astype(np.intp)
+
+
+def by_first_appearance(labels: Any) -> Indices:
+    """Renumber labels 0, 1, 2, … in the order in which they first occur."""
+    _, first, numbers = np.unique(labels, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[numbers]

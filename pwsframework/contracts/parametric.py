@@ -26,7 +26,7 @@ class Expansion:
     linear: Array  # (d, k)
     quadratic: Array = attrs.field()  # (d, d, k)
     centers: Array = attrs.field()  # (m, d)
-    rates: Array = attrs.field()  # (d,), the reciprocals of the length scales
+    rates: Array = attrs.field()  # (d,), the reciprocals of the length scales; or (d, q), for oblique bumps
     weights: Array = attrs.field()  # (m, k)
 
     @quadratic.default
@@ -43,7 +43,7 @@ class Expansion:
 
     @weights.default
     def _no_weights(self) -> Array:
-        return np.zeros((0, len(self.intercept)))
+        return np.zeros((len(self.centers), len(self.intercept)))
 
     def __call__(self, X: Array) -> Array:
         """The values, (len(X), k)."""
@@ -58,9 +58,13 @@ class Expansion:
             values += self.bumps(X) @ self.weights
         return values
 
+    def project(self, Z: Array) -> Array:
+        """Offsets from the origin, in the coordinates in which the bumps are round."""
+        return Z * self.rates if self.rates.ndim == 1 else Z @ self.rates
+
     def bumps(self, X: Array) -> Array:
         """The height of each bump at each row, (len(X), m)."""
-        points, centers = (X - self.origin) * self.rates, self.centers * self.rates
+        points, centers = self.project(X - self.origin), self.project(self.centers)
         exponent = points @ centers.T
         exponent -= 0.5 * np.vecdot(centers, centers)
         exponent -= 0.5 * np.vecdot(points, points)[:, None]
@@ -75,7 +79,7 @@ class Expansion:
             linear=self.linear / inputs.scale[:, None] * gain,
             quadratic=self.quadratic / np.outer(inputs.scale, inputs.scale)[:, :, None] * gain,
             centers=self.centers * inputs.scale,
-            rates=self.rates / inputs.scale,
+            rates=(self.rates.T / inputs.scale).T,
             weights=self.weights * gain,
         )
 
@@ -86,6 +90,16 @@ class Gate:
 
     scores: Expansion
     owners: Indices
+
+    @classmethod
+    def whole(cls, n_columns: int) -> Self:
+        """One region, which covers everything."""
+        return cls(
+            Expansion(np.zeros(n_columns), np.zeros(1), np.zeros((n_columns, 1))), np.zeros(1, np.intp)
+        )
+
+    def in_units(self, inputs: Scaling, outputs: None = None) -> Self:
+        return type(self)(self.scores.in_units(inputs), self.owners)
 
     def decide(self, X: Array) -> Indices:
         return self.owners[self.scores(X).argmax(axis=1)]

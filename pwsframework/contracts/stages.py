@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Kernel(Protocol):
-    """A positive semidefinite function. Optional, for speed: ``diag(X)`` and ``features(X)``."""
+    """A positive semidefinite function. Optional: ``diag(X)``, ``features(X)`` and ``adapted_to(X)``."""
 
     def __call__(self, X: Array, Z: Array, /) -> Array:
         """The matrix k(x_i, z_j), of shape (len(X), len(Z))."""
@@ -66,4 +66,4 @@ class Refiner(Protocol):
     """Optional: ``extend(partition, rows, samples, search)``, from the subsample ``rows`` to all samples."""
 
     def refine(self, samples: Samples, candidates: Sequence[Candidate], search: Search, /) -> Partition:
-        """The best labelling that can be reached from the candidates."""
+        """The best labelling that can be reached from the candidates and from ``search.proposers``."""

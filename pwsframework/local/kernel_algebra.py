@@ -14,6 +14,15 @@ def diagonal(kernel: Kernel, X: Array) -> Array:
     return np.concatenate([np.diag(kernel(block, block)) for block in np.array_split(X, len(X) // 64 + 1)])
 
 
+def adapted(kernel: Kernel, X: Array) -> Kernel:
+    """The kernel with its unset parameters, such as an interval, fixed for these points."""
+    if isinstance(kernel, KernelSum | KernelProduct):
+        return type(kernel)(adapted(kernel.left, X), adapted(kernel.right, X))
+    if isinstance(kernel, KernelMultiple):
+        return KernelMultiple(adapted(kernel.kernel, X), kernel.factor)
+    return kernel.adapted_to(X) if hasattr(kernel, "adapted_to") else kernel
+
+
 class KernelAlgebra:
     """Gives a kernel ``+`` and ``*``. The other operand may be any kernel, or for ``*`` a positive number."""
 

@@ -4,6 +4,9 @@ import math
 
 import pwsframework as pws
 
+# A nearly flat prior on the logarithm of a mode's noise: its count, and its variance in noise floors.
+NOISE_PRIOR = (0.3, 10.0)
+
 
 @pws.compiled
 def log_evidence(

@@ -1,0 +1,38 @@
+"""Bayesian logistic classifiers. The evidence chooses their columns, sharpness and shape."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+import pwsframework as pws
+
+from ..evidence.boundaries import FAMILIES, Boundaries
+from ..evidence.softmax import certain
+from .gated import GatedClassifier
+
+CHOICE_ROWS = 1_500
+
+
+class Logistic(GatedClassifier):
+    """Straight boundaries."""
+
+    families: tuple[str, ...] = ("linear",)
+
+    def _gate(self, X: pws.Array, labels: pws.Indices, regions: pws.Indices | None) -> pws.Gate:
+        cuts = [labels] if regions is None or regions.max() == labels.max() else [labels, regions]
+        rows = np.union1d(pws.spread_rows(len(X), CHOICE_ROWS), np.unique(cuts[-1], return_index=True)[1])
+        options = [(Boundaries.choose(X[rows], certain(cut[rows]), self.families), cut) for cut in cuts]
+        boundaries, cut = max(options, key=lambda option: option[0].evidence)
+        if len(rows) < len(X):
+            boundaries = boundaries.sharpened(X, certain(cut))
+        owners = labels[np.unique(cut, return_index=True)[1]]
+        return pws.Gate(boundaries.shape.expansion(boundaries.softmax.weights, X.shape[1]), owners)
+
+    def predict_proba(self, X: ArrayLike) -> pws.Array:
+        points = self._checked(X)
+        return self.form_.probabilities(points)
+
+
+class KernelLogistic(Logistic):
+    """Boundaries from a linear, quadratic or Gaussian kernel: the simplest that the labels allow."""
+
+    families = FAMILIES

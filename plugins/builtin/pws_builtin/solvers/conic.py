@@ -1,0 +1,77 @@
+"""The problem as a second-order cone programme, for cvxpy's solvers. This is the reference."""
+
+from typing import Any
+
+import attrs
+import cvxpy as cp
+import numpy as np
+
+import pwsframework as pws
+
+from ..parameters import count
+
+
+def _unsupported(problem: pws.Problem, solver: str) -> str | None:
+    if solver not in cp.installed_solvers():
+        return f"cvxpy has no solver {solver}; it has {', '.join(cp.installed_solvers())}"
+    if not hasattr(problem.loss, "cvxpy"):
+        return "the loss has no cvxpy form; give it a cvxpy method, or use solver 'auto'"
+    return None
+
+
+def _solve(problem: pws.Problem, solver: str, options: dict[str, Any]) -> pws.Solution:
+    coef = cp.Variable(problem.features.shape)
+    residuals, lengths = cp.Variable(len(problem.y)), cp.Variable(len(problem.edges))
+    cost = problem.loss.cvxpy(residuals)  # type: ignore[attr-defined]
+    constraints: list[Any] = [problem.y - cp.sum(cp.multiply(problem.features, coef), axis=1) == residuals]
+    if problem.gamma:
+        cost += problem.gamma * cp.sum_squares(coef)
+    if len(problem.edges):
+        cost += problem.weights @ lengths
+        constraints.append(cp.SOC(lengths, problem.incidence @ coef, axis=1))
+    programme = cp.Problem(cp.Minimize(cost), constraints)
+    try:
+        programme.solve(solver=solver, **options)
+    except cp.SolverError as error:
+        return pws.Solution(np.zeros(coef.shape), str(error), np.inf)
+    if coef.value is None:
+        return pws.Solution(np.zeros(coef.shape), programme.status, np.inf)
+    return pws.Solution(coef.value, programme.status, _gap(problem, coef.value, constraints))
+
+
+def _gap(problem: pws.Problem, coef: pws.Array, constraints: list[Any]) -> float:
+    """The framework's certificate, from the back end's multipliers made exactly feasible."""
+    shifted = problem.residuals(coef) + constraints[0].dual_value
+    slopes = shifted - problem.loss.prox(shifted, np.ones_like(shifted))
+    flows = np.zeros((0, coef.shape[1]))
+    if len(problem.edges):
+        flows = -constraints[1].dual_value[1].reshape(len(problem.edges), -1)
+        flows *= (problem.weights / np.maximum(np.linalg.norm(flows, axis=1), problem.weights))[:, None]
+    return problem.gap(coef, problem.objective(coef), slopes, problem.incidence.T @ flows)
+
+
+@attrs.frozen
+class SCS:
+    """SCS, with ``tol`` as its absolute and relative ``eps``. The gap reported may be larger."""
+
+    max_iter: int = attrs.field(default=100_000, validator=count)
+
+    def unsupported(self, problem: pws.Problem) -> str | None:
+        return _unsupported(problem, cp.SCS)
+
+    def solve(self, problem: pws.Problem, tol: float, warm: pws.Solution | None = None) -> pws.Solution:
+        return _solve(problem, cp.SCS, {"eps_abs": tol, "eps_rel": tol, "max_iters": self.max_iter})
+
+
+@attrs.frozen
+class Cvxpy:
+    """Any conic solver of cvxpy's. It stops by its own rule, which ``options`` may set, not by ``tol``."""
+
+    solver: str = attrs.field(default="CLARABEL", converter=str.upper)
+    options: dict[str, Any] = attrs.field(factory=dict)
+
+    def unsupported(self, problem: pws.Problem) -> str | None:
+        return _unsupported(problem, self.solver)
+
+    def solve(self, problem: pws.Problem, tol: float, warm: pws.Solution | None = None) -> pws.Solution:
+        return _solve(problem, self.solver, self.options)

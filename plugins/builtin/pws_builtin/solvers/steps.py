@@ -1,0 +1,115 @@
+"""Three ways to take the coefficient step of ADMM, which minimises over Θ
+
+    ½ Σ_i τ_i (t_i − φ_iᵀθ_i)² + ½ shift ‖Θ‖² + ½ Σ_e ρ_e ‖θ_i − θ_j‖² − ⟨R, Θ⟩
+
+Each has ``factor(rho, tau, shift)`` and ``solve(R, t)``, which may overwrite R.
+"""
+
+import numpy as np
+from scipy.linalg import lapack
+
+import pwsframework as pws
+
+from .laplacian import Laplacian, SymmetricSystem, degrees
+
+
+class DenseStep:
+    """With M = (shift·I + L_ρ)⁻¹, one N×N system: (1/τ + K∘M) b = t − rowsum(Φ∘MR), Θ = M(R + diag(b)Φ)."""
+
+    damping = 1e-6
+
+    def __init__(self, problem: pws.Problem) -> None:
+        self._features = problem.features
+        self._gram = problem.features @ problem.features.T
+        self._laplacian = Laplacian(problem.edges, len(problem.y))
+
+    def factor(self, rho: pws.Array, tau: pws.Array, shift: float) -> None:
+        self._laplacian.factor(rho, shift)
+        matrix = self._laplacian.solve(np.eye(len(tau)))
+        matrix *= self._gram
+        matrix.flat[:: len(tau) + 1] += 1 / tau
+        self._cholesky, _ = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)
+
+    def solve(self, pull: pws.Array, targets: pws.Array) -> pws.Array:
+        coef = self._laplacian.solve(pull)
+        b, _ = lapack.dpotrs(self._cholesky, targets - np.vecdot(self._features, coef), lower=True)
+        coef += self._laplacian.solve(b[:, None] * self._features)
+        return coef
+
+
+class IterativeStep:
+    """The system of ``DenseStep`` by conjugate gradients from the last b, with no N×N array."""
+
+    damping = 1e-3
+
+    def __init__(self, problem: pws.Problem) -> None:
+        self._features = problem.features
+        self._laplacian = Laplacian(problem.edges, len(problem.y))
+        self._b = np.zeros(len(problem.y))
+
+    def factor(self, rho: pws.Array, tau: pws.Array, shift: float) -> None:
+        self._laplacian.factor(rho, shift)
+        self._tau = tau
+
+    def solve(self, pull: pws.Array, targets: pws.Array) -> pws.Array:
+        # Written out, because each product M·diag(direction)·Φ also updates Θ.
+        features, tau = self._features, self._tau
+        pull += self._b[:, None] * features
+        coef = self._laplacian.solve(pull)
+        residual = targets - np.vecdot(features, coef) - self._b / tau
+        direction = tau * residual
+        first = size = residual @ direction
+        for _ in range(200):
+            if size <= 0.05 * first:  # the start improves as ADMM converges, so a fixed gain is enough
+                break
+            response = self._laplacian.solve(direction[:, None] * features)
+            image = np.vecdot(features, response) + direction / tau
+            length = size / (direction @ image)
+            self._b += length * direction
+            response *= length
+            coef += response
+            residual -= length * image
+            size, before = residual @ (tau * residual), size
+            direction = tau * residual + size / before * direction
+        return coef
+
+
+class BlockStep:
+    """All N·r unknowns in one sparse system. On a chain it is banded, so time is linear in N."""
+
+    damping = 1e-9
+
+    def __init__(self, problem: pws.Problem) -> None:
+        self._features, self._edges = problem.features, problem.edges
+        unknowns = np.arange(problem.features.size).reshape(problem.features.shape)
+        self._within = np.triu_indices(problem.features.shape[1])
+        rows, columns = (
+            np.append(unknowns[:, self._within[end]], unknowns[problem.edges[:, end]]) for end in (0, 1)
+        )
+        self._system = SymmetricSystem(rows, columns, unknowns.size)
+
+    def factor(self, rho: pws.Array, tau: pws.Array, shift: float) -> None:
+        rows, columns = self._within
+        self._weighted = tau[:, None] * self._features
+        blocks = self._weighted[:, rows] * self._features[:, columns]
+        blocks[:, rows == columns] += (shift + degrees(self._edges, rho, len(tau)))[:, None]
+        self._system.factor(np.append(blocks, -np.repeat(rho, self._features.shape[1])))
+
+    def solve(self, pull: pws.Array, targets: pws.Array) -> pws.Array:
+        pull += targets[:, None] * self._weighted
+        return self._system.factors.solve(pull.ravel()).reshape(pull.shape)
+
+
+STEPS: dict[str, type[DenseStep | IterativeStep | BlockStep]] = {
+    "dense": DenseStep,
+    "iterative": IterativeStep,
+    "block": BlockStep,
+}
+
+
+def cheapest_step(problem: pws.Problem) -> str:
+    size, rank = problem.features.shape
+    like_a_chain = len(problem.edges) < size
+    if (like_a_chain and rank**2 <= min(size, 1_000)) or (rank <= 6 and size * rank**2 <= 100_000):
+        return "block"
+    return "dense" if size <= 2_000 else "iterative"

@@ -1,0 +1,19 @@
+"""The sizes past which a job is refused, before anything large is allocated."""
+
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 200
+MAX_RANK = 5_000
+MAX_UNKNOWNS = 50_000_000  # (samples + edges) × rank: the solver holds a few arrays of this size
+
+
+def require(what: str, size: int, limit: int, way_out: str) -> None:
+    if size > limit:
+        raise ValueError(f"{what} is {size:,}, above the limit of {limit:,}; {way_out}")
+
+
+def require_table(X: object) -> None:
+    """Check the shape of an array or data frame without copying it."""
+    shape = getattr(X, "shape", ())
+    if len(shape) == 2:
+        require("the number of rows", shape[0], MAX_ROWS, "fit a subsample")
+        require("the number of columns", shape[1], MAX_COLUMNS, "select columns first, or is X transposed?")

@@ -1,0 +1,85 @@
+"""Finite features φ with φ(x)ᵀφ(z) = k(x, z) on the data, which the representer theorem allows."""
+
+from typing import Self
+
+import attrs
+import numpy as np
+from scipy.linalg import lapack, solve_triangular
+
+from ..contracts.data import Array, Indices
+from ..contracts.stages import Kernel
+from ..numerics import in_blocks, spread_rows
+from .kernel_algebra import diagonal
+
+POOL = 1_000  # rows among which a capped basis looks for its anchors, at least
+
+
+@attrs.frozen(eq=False)
+class Basis:
+    """The kernel's own ``features`` if it has them, else φ(x) = factor⁻¹ k(anchors, x).
+
+    The anchors are the rows ``pivots`` of the data, chosen by a pivoted Cholesky factorisation.
+    """
+
+    kernel: Kernel
+    pivots: Indices
+    anchors: Array
+    factor: Array
+
+    @classmethod
+    def fit(
+        cls, kernel: Kernel, X: Array, max_rank: int | None = None, tol: float = 1e-12
+    ) -> tuple[Self, Array]:
+        """A basis, and the features of ``X``. Directions below ``tol`` of the largest are dropped."""
+        if hasattr(kernel, "features"):
+            basis = cls(kernel, np.zeros(0, np.intp), X[:0], np.zeros((0, 0)))
+            return basis, basis(X)
+        max_rank = max_rank or len(X)
+        size = max(POOL, 2 * max_rank)
+        if len(X) <= size:
+            pivots, features = _pivoted_cholesky(kernel, X, max_rank, tol)
+            return cls(kernel, pivots, X[pivots], features[pivots]), features
+        # A first basis on evenly spread rows shows which other rows it serves worst.
+        first, _ = cls.fit(kernel, X[spread_rows(len(X), size)], max_rank, tol)
+        missed = in_blocks(lambda block: first.shortfall(block, first(block)), X, max_rank)
+        pool = np.union1d(spread_rows(len(X), size)[first.pivots], np.argsort(-missed)[: size - max_rank])
+        basis, _ = cls.fit(kernel, X[pool], max_rank, tol)
+        return attrs.evolve(basis, pivots=pool[basis.pivots]), basis(X)
+
+    def __call__(self, X: Array) -> Array:
+        if hasattr(self.kernel, "features"):
+            return _finite(self.kernel.features(X), self.kernel)
+        return in_blocks(self._project, X, len(self.anchors))
+
+    def _project(self, X: Array) -> Array:
+        return solve_triangular(self.factor, self.kernel(X, self.anchors).T, lower=True, check_finite=False).T
+
+    def shortfall(self, X: Array, features: Array) -> Array:
+        """k(x, x) − ‖φ(x)‖² for each row: the part of the kernel that the basis leaves out."""
+        return diagonal(self.kernel, X) - np.vecdot(features, features)
+
+
+def _finite(values: Array, kernel: Kernel) -> Array:
+    values = np.ascontiguousarray(values, dtype=float)
+    if not np.isfinite(values).all():
+        raise ValueError(f"the kernel {kernel!r} gave NaN or infinity")
+    return values
+
+
+def _pivoted_cholesky(kernel: Kernel, X: Array, max_rank: int, tol: float) -> tuple[Indices, Array]:
+    gram = _finite(kernel(X, X), kernel)
+    if gram.shape != (len(X), len(X)):
+        raise ValueError(f"the kernel {kernel!r} gave shape {gram.shape} for {len(X)} rows")
+    size = np.abs(gram).max()
+    if size == 0:
+        raise ValueError(f"the kernel {kernel!r} is zero on all of the data")
+    packed, order, rank, _ = lapack.dpstrf(gram, tol=tol * size, lower=True)
+    features = np.empty((len(X), rank))
+    features[order - 1] = np.tril(packed[:, :rank])
+    # LAPACK stops in the same way at a singular matrix and at an indefinite one.
+    if np.abs(gram - features @ features.T).max() > max(1e-7, 10 * tol) * size:
+        raise ValueError(
+            f"the kernel {kernel!r} is indefinite: it is not symmetric positive semidefinite on X"
+        )
+    rank = min(rank, max_rank)
+    return order[:rank].astype(np.intp) - 1, np.ascontiguousarray(features[:, :rank])

@@ -1,0 +1,315 @@
+"""``PWSPipeline``."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+from tqdm import tqdm
+
+from .. import limits
+from ..contracts.data import Array, Indices, Samples
+from ..contracts.search import Search
+from ..contracts.state import FittedState
+from ..local.step_one import StepOne, is_auto
+from ..numerics import in_blocks, single_threaded, spread_rows
+from ..registry.lookup import display_name, resolve
+from . import prediction
+from .final import fit_classifier, fit_regressors, prepared, unwrapped
+from .modes import find_modes
+from .parameters import StagedEstimator
+from .summary import as_text, describe, mode_entries
+
+STEP_ONE_SETTINGS = (
+    "kernel",
+    "loss",
+    "distance",
+    "lam",
+    "gamma",
+    "solver",
+    "tol",
+    "reweighter",
+    "max_rank",
+    "clusterer",
+)
+SEARCH_SIZE = 600
+STEP_ONE_ALONE_SIZE = 2_000
+
+
+class PWSPipeline(FittedState, RegressorMixin, StagedEstimator):
+    """Piecewise smooth regression: the modes, their boundaries and a model of each.
+
+    Every stage is a name or an instance. A value other than "auto" is never changed by the search.
+
+    Parameters
+    ----------
+    n_modes, max_modes
+        The number of modes, or "auto" to choose from 1 to ``max_modes``.
+    kernel, loss, distance, lam, gamma, solver, tol, reweighter, max_rank
+        The convex problem of step 1; see ``learn_local_models``.
+    clusterer
+        Turns step 1's local models into labels.
+    proposers, refiner
+        More labellings to start from, and the search for the best. With ``refiner=None`` step 1 decides.
+    classifier, regressor
+        Steps 2 and 3. Any scikit-learn estimator fits.
+    mode_columns
+        The columns of X, by name or position, that may decide the mode; None for all.
+    standardize
+        Whether step 1, and a classifier or regressor that does not scale its own data, see standardised data.
+    search_size
+        The most rows on which to search for the modes; None for all. The final models use every row.
+    random_state, n_jobs
+        The seed, and joblib's number of workers, which never changes the result.
+    progress
+        Whether a fit that lasts shows progress on stderr; None means at a terminal only.
+
+    Attributes
+    ----------
+    n_modes_, labels_ : the number of modes, and the mode (N,) of each training sample.
+    local_models_, search_rows_ : the result of step 1, and the rows to which it belongs.
+    classifier_, mode_columns_ : the fitted classifier, and the columns that it takes.
+    regressors_ : one fitted regressor for each mode. They and the classifier work in the data's units.
+    summary_ : what was chosen, as plain data; ``summary()`` gives it as text.
+    """
+
+    def __init__(
+        self,
+        n_modes: int | str = "auto",
+        *,
+        max_modes: int = 12,
+        kernel: Any = "auto",
+        loss: Any = "squared",
+        distance: Any = "auto",
+        lam: float | str = "auto",
+        gamma: float | str = "auto",
+        solver: Any = "auto",
+        tol: float | str = "auto",
+        reweighter: Any = "auto",
+        max_rank: int | str | None = "auto",
+        clusterer: Any = "auto",
+        proposers: Sequence[Any] = ("fusion", "hyperplane"),
+        refiner: Any = "evidence",
+        classifier: Any = "kernel-logistic",
+        regressor: Any = "gp",
+        mode_columns: Sequence[int | str] | None = None,
+        standardize: bool = True,
+        search_size: int | str | None = "auto",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self.n_modes = n_modes
+        self.max_modes = max_modes
+        self.kernel = kernel
+        self.loss = loss
+        self.distance = distance
+        self.lam = lam
+        self.gamma = gamma
+        self.solver = solver
+        self.tol = tol
+        self.reweighter = reweighter
+        self.max_rank = max_rank
+        self.clusterer = clusterer
+        self.proposers = proposers
+        self.refiner = refiner
+        self.classifier = classifier
+        self.regressor = regressor
+        self.mode_columns = mode_columns
+        self.standardize = standardize
+        self.search_size = search_size
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    @classmethod
+    def paper(cls, n_modes: int | str = 2, **changes: Any) -> Self:
+        """The stages of Lauer and Bloch, on unscaled data and the tuned solver. Any parameter may be changed."""
+        recipe = {
+            "kernel": "gaussian",
+            "distance": "knn",
+            "lam": 1.0,
+            "gamma": 0.5,
+            "reweighter": None,
+            "clusterer": "kmeans",
+            "refiner": None,
+            "classifier": "linear-svc",
+            "regressor": "svr",
+            "standardize": False,
+        }
+        return cls(n_modes, **recipe | changes)
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, index: ArrayLike | None = None, experiment: ArrayLike | None = None
+    ) -> Self:
+        """Fit to ``X`` (N, d) and ``y`` (N,).
+
+        ``index`` and ``experiment`` (N,) give each row's place in time, for a chain or a graph of your own.
+        """
+        limits.require_table(X)
+        X, y = validate_data(self, X, y, dtype=float, y_numeric=True)
+        samples = Samples.of(X, y, index, experiment)
+        hidden = None if self.progress is None else not self.progress
+        with (
+            tqdm(desc="Fitting", unit=" steps", delay=1, leave=False, disable=hidden) as bar,
+            single_threaded(),
+        ):
+            self._fit(samples, self._search(len(samples), lambda step: _advance(bar, step)))
+        return self
+
+    def _fit(self, samples: Samples, search: Search) -> None:
+        refiner = self._stage("refiner")
+        regressor = prepared("regressor", self._stage("regressor"), self.standardize, search.random_state)
+        rows = spread_rows(len(samples), self._search_size(len(samples)))
+        local, partition = find_modes(samples, rows, refiner, search)
+        classifier = fit_classifier(search.classifier, samples.X[:, search.mode_columns], partition)
+        search.progress("boundaries")
+        self.regressors_ = fit_regressors(regressor, samples, partition.labels, search)
+        self.classifier_, self.mode_columns_ = classifier, search.mode_columns
+        self.labels_, self.n_modes_ = partition.labels, len(self.regressors_)
+        self.local_models_, self.search_rows_ = local, rows
+        self.proposal_ = partition.source
+        self.scores_ = {int(count): float(score) for count, score in sorted(partition.scores.items())}
+        stages = search.step_one.settings(samples) | {kind: self._stage(kind) for kind in LATER_STAGES}
+        self.settings_ = {name: describe(name, value) for name, value in stages.items()}
+
+    def _stage(self, kind: str) -> Any:
+        value = getattr(self, kind)
+        value = LATER_STAGES[kind] if is_auto(value) else value
+        return None if value is None and kind == "refiner" else resolve(kind, value)
+
+    def _search(self, n_samples: int, progress: Callable[[str], None]) -> Search:
+        n_modes = None if is_auto(self.n_modes) else _count("n_modes", self.n_modes)
+        if n_modes and n_modes > n_samples:
+            raise ValueError(f"n_modes={n_modes} needs at least as many samples, but n_samples={n_samples}")
+        seed = self.random_state
+        seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31 - 1))
+        chosen = {name: getattr(self, name) for name in STEP_ONE_SETTINGS if not is_auto(getattr(self, name))}
+        columns = self._mode_columns()
+        proposers = self.proposers if isinstance(self.proposers, list | tuple) else [self.proposers]
+        return Search(
+            step_one=StepOne(chosen, self.standardize, self.refiner is not None, columns, seed),
+            mode_columns=columns,
+            proposers=tuple(resolve("proposer", proposer) for proposer in proposers if proposer is not None),
+            classifier=prepared("classifier", self._stage("classifier"), self.standardize, seed),
+            n_modes=n_modes,
+            max_modes=_count("max_modes", self.max_modes),
+            random_state=seed,
+            n_jobs=self.n_jobs,
+            progress=progress,
+        )
+
+    def _search_size(self, n_samples: int) -> int:
+        if is_auto(self.search_size):
+            return STEP_ONE_ALONE_SIZE if self.refiner is None else SEARCH_SIZE
+        return n_samples if self.search_size is None else _count("search_size", self.search_size)
+
+    def _columns(self) -> list[str]:
+        return list(getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)]))
+
+    def _mode_columns(self) -> Indices:
+        names = self._columns()
+        if self.mode_columns is None:
+            return np.arange(len(names))
+        places = {key: j for j, name in enumerate(names) for key in (name, j, j - len(names))}
+        wanted = (
+            [self.mode_columns] if isinstance(self.mode_columns, str | Integral) else list(self.mode_columns)
+        )
+        if not wanted or any(
+            column not in places or isinstance(column, bool | np.bool_) for column in wanted
+        ):
+            raise ValueError(
+                f"mode_columns={self.mode_columns!r} must name or number some of {', '.join(names)}"
+            )
+        return np.unique([places[column] for column in wanted])
+
+    def _checked(self, X: ArrayLike) -> Array:
+        check_is_fitted(self, "regressors_")
+        return validate_data(self, X, dtype=float, reset=False)
+
+    def _modes(self, X: Array) -> Indices:
+        return np.asarray(self.classifier_.predict(X[:, self.mode_columns_]), dtype=np.intp)
+
+    def _probabilities(self, X: Array) -> Array:
+        if prediction.has_probabilities(self.classifier_):
+            return self.classifier_.predict_proba(X[:, self.mode_columns_])
+        return np.eye(self.n_modes_)[self._modes(X)]
+
+    def _means(self, X: Array) -> Array:
+        return prediction.means(self.regressors_, X, self._modes(X))
+
+    def _deviations(self, X: Array) -> Array:
+        return prediction.deviations(self.regressors_, X, self._means(X), self._probabilities(X))
+
+    def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
+        """The model of each row's mode; with ``return_std``, also the deviation of a new observation from it."""
+        points = self._checked(X)
+        with single_threaded():
+            means = in_blocks(self._means, points, 2)
+            return (means, in_blocks(self._deviations, points, 2)) if return_std else means
+
+    def predict_mode(self, X: ArrayLike) -> Indices:
+        """The mode of each row, in 0 to ``n_modes_`` − 1."""
+        return in_blocks(self._modes, self._checked(X), 2)
+
+    def predict_mode_proba(self, X: ArrayLike) -> Array:
+        """The probability of each mode, (len(X), ``n_modes_``)."""
+        points = self._checked(X)
+        if not prediction.has_probabilities(self.classifier_):
+            name = display_name("classifier", unwrapped(self.classifier_))
+            raise ValueError(
+                f"classifier {name!r} gives no probabilities; 'logistic' and 'kernel-logistic' do"
+            )
+        return in_blocks(self._probabilities, points, 2)
+
+    def with_stages(self, classifier: Any, regressors: list[Any], labels: Indices, source: str) -> Self:
+        """A fitted copy with other fitted final stages, whose summary credits ``source``."""
+        other = copy(self)
+        other.classifier_, other.regressors_, other.n_modes_ = classifier, regressors, len(regressors)
+        other.labels_, other.proposal_ = labels, source
+        return other
+
+    @property
+    def summary_(self) -> dict[str, Any]:
+        check_is_fitted(self, "regressors_")
+        scores, local = self.scores_, self.local_models_
+        return {
+            "n_modes": self.n_modes_,
+            "n_samples": len(self.labels_),
+            "modes": mode_entries(self.labels_, self.regressors_, self._columns()),
+            "proposal": self.proposal_,
+            "scores": scores,
+            "evidence_over_smooth": scores[self.n_modes_] - scores[1]
+            if {1, self.n_modes_} <= set(scores)
+            else None,
+            "step_one": {
+                "samples": len(self.search_rows_),
+                "rank": local.coef.shape[1],
+                "kernel_error": local.kernel_error,
+                "gap": local.gap,
+            },
+            "settings": self.settings_,
+        }
+
+    def summary(self) -> str:
+        """What the fit found and chose, as text."""
+        return as_text(self.summary_)
+
+
+LATER_STAGES = {"refiner": "evidence", "classifier": "kernel-logistic", "regressor": "gp"}
+
+
+def _count(name: str, value: Any) -> int:
+    if not isinstance(value, Integral) or value < 1:
+        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}")
+    return int(value)
+
+
+def _advance(bar: tqdm, step: str) -> None:
+    bar.set_postfix_str(step, refresh=False)
+    bar.update()

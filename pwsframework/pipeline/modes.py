@@ -1,0 +1,50 @@
+"""From samples to a label for each: step 1, the proposals and their refinement."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ..contracts.data import Indices, Samples
+from ..contracts.search import Candidate, Partition, Search
+from ..local.models import LocalModels
+from ..local.step_one import checked_labels
+from ..numerics import by_first_appearance
+from .final import fit_classifier
+
+STEP_ONE = "step 1"
+
+
+def find_modes(
+    samples: Samples, rows: Indices, refiner: Any, search: Search
+) -> tuple[LocalModels, Partition]:
+    """Search among ``rows``, then label the other samples."""
+    searched = samples.take(rows)
+    local, labels = search.step_one.run(searched, search.n_modes)
+    search.progress("local models")
+    partition = Partition(labels, STEP_ONE)
+    if refiner is not None:
+        partition = refiner.refine(searched, [Candidate(labels, STEP_ONE)], search)
+        partition = _numbered(partition, len(rows), refiner)
+    if len(rows) < len(samples):
+        if hasattr(refiner, "extend"):
+            partition = refiner.extend(partition, rows, samples, search)
+        else:
+            partition = _classify_the_rest(partition, rows, samples, search)
+        partition = _numbered(partition, len(samples), refiner)
+        search.progress("all rows labelled")
+    return local, partition
+
+
+def _numbered(partition: Partition, size: int, refiner: Any) -> Partition:
+    regions = None if partition.regions is None else by_first_appearance(partition.regions)
+    return attrs.evolve(
+        partition, labels=checked_labels(partition.labels, size, "refiner", refiner), regions=regions
+    )
+
+
+def _classify_the_rest(partition: Partition, rows: Indices, samples: Samples, search: Search) -> Partition:
+    X = samples.X[:, search.mode_columns]
+    labels = np.array(fit_classifier(search.classifier, X[rows], partition).predict(X), dtype=np.intp)
+    labels[rows] = partition.labels
+    return attrs.evolve(partition, labels=labels, regions=None)

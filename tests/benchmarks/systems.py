@@ -1,0 +1,137 @@
+"""Piecewise smooth systems with known modes. Each maps (rows, seed) to a ``Dataset``."""
+
+import numpy as np
+
+from pwsframework.datasets import Dataset
+
+
+def system(columns, mode, pieces, noise=0.05, outliers=0.0):
+    """x is uniform on [−1, 1] in each column. ``mode`` and the ``pieces`` take the columns as arguments."""
+
+    def draw(size, seed):
+        rng = np.random.default_rng(seed)
+        X = rng.uniform(-1, 1, (size, columns))
+        modes = np.asarray(mode(*X.T), dtype=int) + np.zeros(size, dtype=int)
+        y = np.choose(modes, [piece(*X.T) for piece in pieces])
+        y = y + rng.normal(size=size) * np.broadcast_to(noise, len(pieces))[modes]
+        wild = rng.random(size) < outliers
+        wild[400:] = False  # rows past the training set stay clean, so that test error measures the model
+        y[wild] += rng.choice([-1, 1], wild.sum()) * rng.uniform(2, 8, wild.sum()) * y.std()
+        return Dataset(X, y, modes)
+
+    return draw
+
+
+def smooth(columns, function, noise=0.05, outliers=0.0):
+    return system(columns, lambda *x: 0, [function], noise, outliers)
+
+
+def three_affine(size, seed):
+    rng = np.random.default_rng(seed)
+    y, u, modes = np.zeros(size + 1), rng.uniform(-4, 4, size), np.zeros(size, dtype=int)
+    for k, b in enumerate(u):
+        a = y[k]
+        modes[k] = 0 if 4 * a - b + 10 < 0 else 1 if 5 * a + b - 6 <= 0 else 2
+        y[k + 1] = (-0.4 * a + b + 1.5, 0.5 * a - b - 0.5, -0.3 * a + 0.5 * b - 1.7)[modes[k]] + rng.uniform(
+            -0.2, 0.2
+        )
+    return Dataset(np.column_stack([y[:-1], u]), y[1:], modes)
+
+
+def _sector(count):
+    return lambda a, b: (np.arctan2(b, a) + np.pi) / (2 * np.pi) * count % count
+
+
+# The search was developed on these.
+DEVELOPMENT = {
+    "disc": system(
+        2,
+        lambda a, b: a**2 + b**2 < 0.45,
+        [lambda a, b: np.sin(2 * a) / 2 - 0.4 * b**2, lambda a, b: 1 + b * np.cos(2 * a) + a**2 / 2],
+    ),
+    "three affine": three_affine,
+    "kink": system(
+        2,
+        lambda a, b: a + 0.5 * b > 0.1,
+        [lambda a, b: np.sin(2 * b) - (a + 0.5 * b - 0.1), lambda a, b: np.sin(2 * b) + (a + 0.5 * b - 0.1)],
+    ),
+    "wavy boundary": system(
+        2,
+        lambda a, b: b > 0.5 * np.sin(4 * a),
+        [lambda a, b: a * b, lambda a, b: 0.8 + 0.5 * np.cos(2 * a + b)],
+    ),
+    "two outer bands": system(
+        2, lambda a, b: abs(a) > 0.45, [lambda a, b: 1.5 + b**2 - a, lambda a, b: np.sin(2 * b) + 0.5 * a]
+    ),
+    "two islands": system(
+        2,
+        lambda a, b: np.minimum(np.hypot(a - 0.5, b - 0.4), np.hypot(a + 0.5, b + 0.4)) < 0.4,
+        [lambda a, b: 0.5 * np.sin(2 * a + b), lambda a, b: 1.5 + a * b - 0.5 * a],
+    ),
+    "small corner": system(
+        3,
+        lambda a, b, c: a + b > 1.1,
+        [lambda a, b, c: np.sin(2 * a) + b * c, lambda a, b, c: 0.5 * c - a * b + 0.5],
+    ),
+    "unequal noise": system(
+        2,
+        lambda a, b: a - b > 0.2,
+        [lambda a, b: np.cos(2 * a) * b, lambda a, b: 0.7 + a * b],
+        noise=[0.02, 0.2],
+    ),
+    "outliers": system(
+        2,
+        lambda a, b: b > a**2 - 0.4,
+        [lambda a, b: np.sin(3 * a), lambda a, b: 1.5 - b**2 + 0.5 * a],
+        outliers=0.02,
+    ),
+    "twelve columns": system(
+        12,
+        lambda a, b, c, *_: a - 0.7 * c > 0,
+        [lambda a, b, c, *_: np.sin(2 * a) + b**2, lambda a, b, c, *_: 0.5 * c - np.cos(2 * b)],
+    ),
+    "eight sectors": system(
+        2,
+        _sector(8),
+        [lambda a, b, k=k: (3 * k % 8) / 2 + 0.5 * np.sin(k + 2 * a) + (-1) ** k * 0.4 * b for k in range(8)],
+    ),
+    "five in a row": system(
+        1,
+        lambda a: np.digitize(a, [-0.6, -0.25, 0.2, 0.55]),
+        [
+            lambda a: 2 * a + 2,
+            lambda a: np.sin(9 * a) - 1,
+            lambda a: 8 * a**2 + 1,
+            lambda a: -3 * a,
+            lambda a: np.cos(7 * a) + 1,
+        ],
+    ),
+    "four quadrants": system(
+        3,
+        lambda a, b, c: 2 * (a > 0.1) + (b > -0.1),
+        [
+            lambda a, b, c: a + c,
+            lambda a, b, c: np.cos(2 * c) - a + 1,
+            lambda a, b, c: b * c - 1.5,
+            lambda a, b, c: np.sin(2 * a + b) - c,
+        ],
+    ),
+    "saturation": system(
+        1,
+        lambda a: np.digitize(a, [-0.4, 0.4]),
+        [lambda a: -1 + 0 * a, lambda a: 2.5 * a, lambda a: 1 + 0 * a],
+    ),
+}
+
+SMOOTH_DEVELOPMENT = {
+    "noise": smooth(3, lambda a, b, c: 0 * a, 1.0),
+    "plane": smooth(4, lambda a, b, c, d: a - 2 * b + c),
+    "waves": smooth(2, lambda a, b: np.sin(4 * a) * np.cos(3 * b)),
+    "Runge": smooth(1, lambda a: 1 / (1 + 25 * a**2), 0.02),
+    "chirp": smooth(1, lambda a: np.sin(5 * (a + 1) ** 2)),
+    "sigmoid": smooth(2, lambda a, b: np.tanh(4 * (a + b))),
+    "peak": smooth(2, lambda a, b: 2 * np.exp(-10 * (a**2 + b**2)) + 0.3 * a),
+    "exponential": smooth(2, lambda a, b: np.exp(2 * a + b)),
+    "Friedman": smooth(8, lambda a, b, c, d, *_: np.sin(np.pi * (a + 1) * (b + 1) / 4) + c**2 / 2 + d / 2),
+    "waves with outliers": smooth(2, lambda a, b: np.sin(2 * a + b), outliers=0.02),
+}
