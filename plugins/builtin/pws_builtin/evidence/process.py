@@ -104,11 +104,11 @@ class Process:
         reach = np.repeat([2.0, 1.0, 3.0], [1, columns, columns + 1])
         process = max((cls(X, y, logs, floor) for logs in starts), key=lambda start: start.fit)
         damping, gain = 0.1, np.inf
-        for _ in range(30):
+        for steps_left in range(30, -1, -1):
             gradient, information = process._derivatives()
             logs = process.covariance.logs
             free = np.where(gradient > 0, logs < highest, logs > lowest)
-            if gain < tol:
+            if gain < tol or not steps_left:
                 break
             for _ in range(4):
                 # Damping each term by its own gradient keeps steps within reach, yet lets a fading term go fast.
