@@ -23,6 +23,7 @@ from .contracts.stages import Reweighter as Reweighter
 from .contracts.stages import Solver as Solver
 from .contracts.state import FittedState as FittedState
 from .dynamics.estimator import PiecewiseARX as PiecewiseARX
+from .dynamics.system import DivergenceError as DivergenceError
 from .errors import ConvergenceError as ConvergenceError
 from .errors import PluginError as PluginError
 from .files.saving import check_saveable as check_saveable
