@@ -48,7 +48,7 @@ class NaturalSmoother:
         # The smoother's bandwidth is about (λ · spacing)^¼.
         gaps = self.steps[self.steps > 0]
         spacing = np.median(gaps[:: len(gaps) // 1000 + 1])
-        self.lam_range = 1e-4 * spacing**3, 1e4 * len(y) * (self.x[-1] - self.x[0]) ** 3
+        self.lam_range = 1e-4 * float(spacing) ** 3, 1e4 * len(y) * float(self.x[-1] - self.x[0]) ** 3
 
     def likelihood_terms(self, lam: float) -> tuple[float, float]:
         return filters.likelihood_terms(self.steps, self.y, self.weights, 1 / lam)

@@ -1,0 +1,59 @@
+"""Whether a series needs nonlinear terms, and of which regressors."""
+
+from functools import reduce
+from itertools import pairwise
+from operator import add
+
+import attrs
+import numpy as np
+
+import pwsframework as pws
+
+from ...kernels.gaussian import Gaussian
+from ...regressors.gp import GaussianProcess
+from .fitting import full_fit, quick_fit
+from .terms import Series
+
+BLOCK_LENGTHS = 100, 400
+BLOCKS_KEPT = 12
+MOST_REGRESSORS = 16
+KERNELS, RANK = 5, 100
+STRAIGHT = 6.0  # a length scale, in standard deviations
+CONVINCING = 8.0  # nats
+
+
+def _blocks(cuts: list[int]) -> list[pws.Indices]:
+    shapes = {
+        (*ends, (ends[1] - ends[0]) // length + 1) for ends in pairwise(cuts) for length in BLOCK_LENGTHS
+    }
+    return [
+        rows
+        for start, stop, parts in sorted(shapes)
+        for rows in np.array_split(np.arange(start, stop), parts)
+    ]
+
+
+def with_curvature(series: Series, cuts: list[int]) -> Series | None:
+    """The series with the nonlinear terms that help within the segments of ``cuts``, if any do.
+
+    They must prove themselves there: across segments, a step function of the last value would pass off
+    two alternating levels as one system with two resting points.
+    """
+    curved = attrs.evolve(series, curved=np.arange(min(len(series.X), MOST_REGRESSORS)))
+    blocks = _blocks(cuts)
+    gains = np.array([quick_fit(curved, rows).evidence - quick_fit(series, rows).evidence for rows in blocks])
+    blocks = [blocks[i] for i in np.argsort(-gains)[:BLOCKS_KEPT] if gains[i] > 0]
+    if sum(full_fit(curved, rows).evidence - full_fit(series, rows).evidence for rows in blocks) < CONVINCING:
+        return None
+
+    scales = [_length_scales(series, rows) for rows in blocks[:KERNELS]]
+    kernel = reduce(add, [Gaussian(scale) for scale in scales]) * (1 / len(scales))
+    _, features = pws.Basis.fit(kernel, series.X.T, RANK, tol=1e-4)
+    shortest = np.min(scales, axis=0)
+    bending = np.flatnonzero(shortest <= max(STRAIGHT, shortest.min()))
+    return attrs.evolve(series, curved=bending[:MOST_REGRESSORS], features=features)
+
+
+def _length_scales(series: Series, rows: pws.Indices) -> pws.Array:
+    rows = rows[pws.spread_rows(len(rows), 200)]
+    return GaussianProcess().fit(series.X[:, rows].T, series.y[rows]).length_scales_

@@ -1,0 +1,173 @@
+"""The evidence that some rows follow one model."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+import pwsframework as pws
+
+from ..score import log_evidence
+from .backgrounds import MEMORIES, Background, Curve, Memory, Surface, curves
+from .noise import best_noise
+from .regression import running_terms, select
+from .seasons import vertex
+from .terms import CONSTANT, FIRST_ROW, SECOND_ROW, Series
+
+REWEIGHTINGS = 4
+
+
+@attrs.frozen(eq=False)
+class Fit:
+    """Chosen ``terms`` in the units of ``frame``, over white noise or a ``background``."""
+
+    evidence: float
+    terms: pws.Indices
+    frame: pws.Array
+    variance: float
+    background: Background | None = None
+
+
+@attrs.frozen(eq=False)
+class Extra:
+    """Further ``terms`` (k, rows) for one fit, numbered after the series' own."""
+
+    terms: pws.Array
+    prices: pws.Array
+
+
+def _ridge(width: int, frame: pws.Array, variance: float) -> pws.Array:
+    """A term may be as large as y varies here; a level or a jump as large as it varies anywhere."""
+    ridge = np.full(width, variance / max(frame[-1, 1] ** 2, variance))
+    ridge[[CONSTANT, FIRST_ROW, SECOND_ROW]] = variance / max(1, variance)
+    return ridge
+
+
+@attrs.define
+class _Regression:
+    """A table of terms, which may have been freed of a background at some ``cost`` in nats."""
+
+    series: Series
+    rows: pws.Indices
+    table: pws.Array
+    frame: pws.Array
+    prices: pws.Array
+    variance: float
+    hint: pws.Indices
+    background: Background | None = None
+    cost: float = 0.0
+    squares: pws.Array = attrs.field(init=False)
+
+    def gaussian(self, weights: pws.Array | None = None) -> Fit:
+        """Fit with Gaussian noise, and keep the squared residuals."""
+        count, prior = self.table.shape[1], self.series.noise
+        weights = np.ones(count) if weights is None else weights
+        floor = self.series.floor * count
+        for _ in range(3):  # the prior is in units of the noise, which is known only after a fit
+            ridge = _ridge(len(self.prices), self.frame, self.variance)
+            terms, log_det, misfit, residuals = select(
+                self.table, weights, ridge, self.prices, floor + prior, self.hint
+            )
+            assumed, self.variance = self.variance, (misfit + floor + prior) / (count + 1)
+            if 0.5 < assumed / self.variance < 2:
+                break
+        self.squares = residuals**2 + self.series.floor
+        evidence = log_evidence(float(count), log_det, misfit + floor, 1.0, prior)
+        evidence -= self.cost + self.prices[terms].sum()
+        return Fit(evidence, terms, self.frame, self.variance, self.background)
+
+    def robust(self, fit: Fit) -> Fit:
+        """From the Gaussian ``fit``, swap the likelihood for the best one and keep the Occam factor."""
+        best, count = fit, len(self.squares)
+        weights = np.ones(count)
+        for _ in range(REWEIGHTINGS):
+            likelihood, better = best_noise(self.squares)
+            gaussian = -count * (1 + np.log(2 * np.pi * (weights @ self.squares) / count)) / 2
+            gain = fit.evidence + likelihood - gaussian - best.evidence
+            if gain > 0:
+                best = attrs.evolve(fit, evidence=best.evidence + gain)
+            if gain < 0.3:
+                break
+            weights = better / better.mean()
+            fit = self.gaussian(weights)
+        return best
+
+    def over(self, background: Background) -> tuple["_Regression", Fit]:
+        table, variances = background.whiten(self.table, self.series, self.rows)
+        cost = background.price + np.log(variances).sum() / 2
+        whitened = attrs.evolve(self, table=table, background=background, cost=cost)
+        return whitened, whitened.gaussian()
+
+
+def _regression(
+    series: Series, rows: pws.Indices, banned: Sequence[int] = (), hint: Sequence[int] = ()
+) -> _Regression:
+    frame, prices = series.frame(rows), series.prices.copy()
+    prices[list(banned)] = np.inf
+    return _Regression(
+        series, rows, series.table(rows, frame), frame, prices, series.noise, np.array(hint, np.intp)
+    )
+
+
+def quick_fit(series: Series, rows: pws.Indices) -> Fit:
+    """With Gaussian noise and no smooth curve."""
+    return _regression(series, rows).gaussian()
+
+
+def residuals(series: Series, rows: pws.Indices) -> pws.Array:
+    """The sizes of the errors of a ``quick_fit``."""
+    regression = _regression(series, rows)
+    regression.gaussian()
+    return np.sqrt(regression.squares)
+
+
+def _best_curve(plain: _Regression) -> list[tuple[_Regression, Fit]]:
+    """Try bandwidths an octave apart, then the top of the parabola through the best three."""
+    grid = curves(np.ptp(plain.series.time[plain.rows]) + 1)
+    evidences = [plain.over(curve)[1].evidence for curve in grid]
+    if not grid:
+        return []
+    top, shift = int(np.argmax(evidences)), 0.0
+    if 0 < top < len(grid) - 1:
+        shift = vertex(*evidences[top - 1 : top + 2])
+    return [plain.over(Curve(grid[top].bandwidth / 2**shift))]
+
+
+def full_fit(
+    series: Series,
+    rows: pws.Indices,
+    banned: Sequence[int] = (),
+    hint: Sequence[int] = (),
+    smooth: bool = True,
+    extra: Extra | None = None,
+) -> Fit:
+    """The best of all models that leave out the ``banned`` terms and start with those of ``hint``."""
+    plain = _regression(series, rows, banned, hint)
+    if extra:
+        plain.table = np.vstack([plain.table[:-1], extra.terms, plain.table[-1]])
+        plain.prices = np.append(plain.prices, extra.prices)
+    trials = [(plain, plain.gaussian())]
+    trials.append(max((plain.over(Memory(share)) for share in MEMORIES), key=lambda trial: trial[1].evidence))
+    trials += _best_curve(plain) if smooth else []
+    if series.features.size:
+        trials.append(plain.over(Surface.of(series, rows, plain.table[-1])))
+    return max((regression.robust(fit) for regression, fit in trials), key=lambda fit: fit.evidence)
+
+
+def running_evidence(series: Series, rows: pws.Indices, fit: Fit) -> pws.Array:
+    """The Gaussian evidence of the first 0, 1, …, n of ``rows``, with the terms of a fit nearby."""
+    terms = fit.terms[(fit.terms != FIRST_ROW) & (fit.terms != SECOND_ROW)]
+    table, curve = series.table(rows, fit.frame)[np.append(terms, -1)], np.zeros(len(rows) + 1)
+    if fit.background:
+        table, variances = fit.background.whiten(table, series, rows)
+        curve[1:] = np.log(variances).cumsum()
+    log_dets, misfits = running_terms(table, _ridge(len(series.prices), fit.frame, fit.variance)[terms])
+    return _evidences(log_dets + curve, misfits, series.floor, series.noise) - series.prices[terms].sum()
+
+
+@pws.compiled
+def _evidences(log_dets: pws.Array, misfits: pws.Array, floor: float, prior: float) -> pws.Array:
+    evidences = np.empty(len(misfits))
+    for count, misfit in enumerate(misfits):
+        evidences[count] = log_evidence(float(count), log_dets[count], misfit + count * floor, 1.0, prior)
+    return evidences

@@ -1,0 +1,63 @@
+"""The part of a series that repeats with a short period."""
+
+import numpy as np
+from scipy import fft
+from scipy.ndimage import median_filter, uniform_filter1d
+
+import pwsframework as pws
+
+LONGEST_PERIOD = 60  # slower waves are smooth curves, or else alternating levels
+FEWEST_CYCLES = 4
+MOST_LINES = 16
+PADDING = 8
+
+
+def _power(signal: pws.Array, size: int) -> pws.Array:
+    return np.abs(fft.rfft(signal, size)) ** 2
+
+
+def seasonal_profile(time: pws.Array, y: pws.Array) -> pws.Array | None:
+    """The sum of the significant spectral lines at each time, at the two before it, and times the level."""
+    follows = np.diff(time) == 1
+    at, steps = (time[1:][follows] - time[0]).astype(np.intp), np.diff(y)[follows]
+    if len(steps) < 24 or at[-1] > 20 * len(at):
+        return None
+    # Differencing removes trends, and clipping the differences removes the jumps of level.
+    # A season that grows would have broad lines, so each difference is taken relative to those nearby.
+    steps -= np.median(steps)
+    steps /= (
+        uniform_filter1d(np.abs(steps), 2 * LONGEST_PERIOD, mode="mirror")
+        + 0.1 * np.abs(steps).mean()
+        + 1e-12
+    )
+    limit = 2 * np.quantile(np.abs(steps), 0.95)
+    signal = np.zeros(at[-1] + 1)
+    signal[at] = steps.clip(-limit, limit) - steps.clip(-limit, limit).mean()
+    size = fft.next_fast_len(PADDING * len(signal), real=True)
+    slowest = int(size / min(LONGEST_PERIOD, len(signal) / FEWEST_CYCLES))
+    profile = np.zeros((3, len(time)))
+    for _ in range(MOST_LINES):
+        power = _power(signal, size)
+        background = median_filter(power[::PADDING], 31, mode="mirror").repeat(PADDING)[: len(power)]
+        significant = power > 2 * (np.log(len(at)) + 3) * background + 1e-9 * len(at) * limit**2
+        significant[:slowest] = False
+        if not significant.any():
+            break
+        top = int(np.argmax(power * significant))
+        rate = 2 * np.pi * (top + (vertex(*power[top - 1 : top + 2]) if top < len(power) - 1 else 0)) / size
+        waves = np.column_stack([np.cos(rate * at), np.sin(rate * at)])
+        cosine, sine = np.linalg.lstsq(waves, signal[at], rcond=0.05)[0]
+        signal[at] -= waves @ [cosine, sine]
+        undone = (cosine - 1j * sine) / (1 - np.exp(-1j * rate))  # the wave with those differences
+        profile += np.outer(
+            undone * np.exp(-1j * rate * np.arange(3)), np.exp(1j * rate * (time - time[0]))
+        ).real
+    if not profile.any():
+        return None
+    level = uniform_filter1d(y, min(LONGEST_PERIOD, len(y) // FEWEST_CYCLES), mode="reflect")
+    return np.vstack([profile, profile[0] * level]) / profile[0].std()
+
+
+def vertex(before: float, here: float, after: float) -> float:
+    """Where the parabola through the values at −1, 0 and 1 peaks, within those."""
+    return float(np.clip((after - before) / (2 * (2 * here - before - after) + 1e-300), -1, 1))

@@ -1,0 +1,1 @@
+"""Finding where a series changes, by running the pipeline along time."""
