@@ -57,6 +57,7 @@ def pws_clusterers() -> dict[str, str]:
         "exact": "pws_builtin.clusterers.exact:Exact",
         "kmeans": "pws_builtin.clusterers.kmeans:KMeans",
         "merge": "pws_builtin.clusterers.merge:Merge",
+        "runs": "pws_builtin.clusterers.runs:Runs",
     }
 
 
