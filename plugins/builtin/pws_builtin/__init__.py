@@ -80,6 +80,7 @@ def pws_classifiers() -> dict[str, str]:
         "linear-svc": "pws_builtin.classifiers.svc:LinearSVC",
         "logistic": "pws_builtin.classifiers.logistic:Logistic",
         "kernel-logistic": "pws_builtin.classifiers.logistic:KernelLogistic",
+        "nearest": "pws_builtin.classifiers.nearest:Nearest",
     }
 
 
