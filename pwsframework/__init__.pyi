@@ -51,3 +51,4 @@ from .registry.lookup import resolve as resolve
 from .registry.lookup import stage as stage
 from .registry.lookup import stage_names as stage_names
 from .registry.lookup import unregister as unregister
+from .segmentation.estimator import Segmenter as Segmenter
