@@ -18,11 +18,11 @@ Contents = tuple[pd.DataFrame, list[Row], str | None]  # cells by row number, he
 
 def read_workbook(path: Path, options: ReadOptions) -> Contents:
     """The sheet that the user names, or else the first that holds a table of numbers."""
-    with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
+    with CalamineWorkbook.from_path(path) as book:
         if options.sheet not in (None, *book.sheet_names):
             raise ValueError(f"it has no sheet {options.sheet!r}; it has {', '.join(book.sheet_names)}")
         for name in [options.sheet] if options.sheet else book.sheet_names:
-            grid = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            grid = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             rows = [[str(cell).removesuffix(".0") for cell in row] for row in grid[:SAMPLE_ROWS]]
             if sum(any(map(is_value, row)) for row in rows) > 2:
                 break

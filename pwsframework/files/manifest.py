@@ -22,6 +22,7 @@ CLASSES = {
     "pipeline": "pwsframework.pipeline.estimator:PWSPipeline",
     "piecewise-arx": "pwsframework.dynamics.estimator:PiecewiseARX",
     "segmenter": "pwsframework.segmentation.estimator:Segmenter",
+    "standardized": "pwsframework.pipeline.final:Standardized",
     "lags": "pwsframework.dynamics.lags:Lags",
     "local-models": "pwsframework.local.models:LocalModels",
     "basis": "pwsframework.local.features:Basis",

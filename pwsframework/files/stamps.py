@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from ..contracts.data import Array
-from .cells import STAMP
+from .cells import NUMBER, STAMP
 from .table import Table, bare
 
 TIME_NAMES = re.compile(
@@ -20,7 +20,7 @@ DAY = 86400
 
 def holds_dates(table: Table, column: str) -> bool:
     text = table.column(column).dropna().head(200).astype("str").str.strip().str.lower()
-    return column not in table.numeric_names() and text.str.fullmatch(STAMP).mean() > 0.5
+    return bool(text.str.fullmatch(STAMP).mean() > 0.5 > text.str.fullmatch(NUMBER[","]).mean())
 
 
 def time_columns(table: Table, taken: list[str]) -> list[str]:
@@ -44,8 +44,9 @@ def _text(table: Table, columns: list[str]) -> pd.Series:
     return first.str.cat(others, sep=" ") if others else first
 
 
-def read_times(table: Table, columns: list[str]) -> tuple[Array, pd.Series]:
-    """The time of each row as a number, and as the file has it."""
+def read_times(table: Table, columns: list[str]) -> tuple[Array, pd.Series, pd.Timestamp | None]:
+    """The time of each row as a number and as the file has it, and for dates the moment of time 0."""
+    origin = None
     if len(columns) == 1 and not table.options.date_format and not holds_dates(table, columns[0]):
         times = table.numbers(columns[0])
         whole = (times == times.round()).all() and np.abs(times).max() < 2**63
@@ -53,32 +54,39 @@ def read_times(table: Table, columns: list[str]) -> tuple[Array, pd.Series]:
     else:
         stamps = _text(table, columns)
         with table.blaming(columns[0]):
-            times = _seconds(stamps, table.options.date_format)
+            times, origin = _seconds(stamps, table.options.date_format)
     with table.blaming(columns[0]):
         if np.isnan(times).any():
             row = stamps.index[np.isnan(times).argmax()]
             cell = _text(table, columns)[row]
             raise ValueError(f"row {row}: cannot read {cell!r} as a time; mend it, or say --date-format")
-    return times, stamps
+    return times, stamps, origin
 
 
-def _seconds(text: pd.Series, date_format: str | None) -> Array:
+def days(table: Table, column: str) -> Array:
+    """A column of dates as days since 1970, or of times of day as days since midnight."""
+    seconds, _, origin = read_times(table, [column])
+    return (seconds + (0 if origin is None else origin.timestamp())) / DAY
+
+
+def _seconds(text: pd.Series, date_format: str | None) -> tuple[Array, pd.Timestamp | None]:
     if date_format is None and re.fullmatch(CLOCK, text.iloc[0]):
         clock = text.str.replace(",", ".").str.replace(r"^(\d+:\d+)$", r"\1:00", regex=True)
         clock = clock.str.replace(r"^(\d+:\d+\.)", r"0:\1", regex=True)  # minutes and seconds
         seconds = pd.to_timedelta(clock, errors="coerce").dt.total_seconds().to_numpy()
-        return seconds if np.isnan(seconds).any() else np.unwrap(seconds, period=DAY)  # past midnight
+        # A clock starts again at midnight.
+        return seconds if np.isnan(seconds).any() else np.unwrap(seconds, period=DAY), None
     readings = []
     for form in [date_format] if date_format else _formats(text.iloc[0]):
         dates = pd.to_datetime(text, format=form, errors="coerce", utc=True)
-        readings.append((dates - dates.min()).dt.total_seconds().to_numpy())
-    best, *others = sorted(readings, key=lambda seconds: np.isnan(seconds).sum())
-    if any(not np.isnan(other).any() and (other != best).any() for other in others):
+        readings.append(((dates - dates.min()).dt.total_seconds().to_numpy(), dates.min()))
+    (best, origin), *others = sorted(readings, key=lambda reading: np.isnan(reading[0]).sum())
+    if any(not np.isnan(other).any() and (other != best).any() for other, _ in others):
         raise ValueError(
             f"row {text.index[0]}: {text.iloc[0]!r} may have the day or the month first; "
             f"say --date-format {' or '.join(map(repr, _formats(text.iloc[0])))}"
         )
-    return best
+    return best, origin.tz_localize(None)
 
 
 def _formats(stamp: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -90,6 +90,12 @@ class Table:
             if numbers.isna().all():
                 raise ValueError("which is empty")
         return numbers.to_numpy()
+
+    def frame(self, names: list[str], read: Callable[[str], Array] | None = None) -> pd.DataFrame:
+        """The numbers of some columns, by the file's row numbers."""
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"the column {twice[0]!r} is given twice")
+        return pd.DataFrame({name: (read or self.numbers)(name) for name in names}, self.cells.index)
 
     def numeric_names(self) -> list[str]:
         """The columns that hold mostly numbers, but for a row index with no name above it."""

@@ -20,12 +20,15 @@ class Timeline:
     """Row ``order[i]`` of the table is sample ``slots[i]`` of the record, and has ``stamps[i]``.
 
     ``name`` is the time column's, or None where there is none and the stamps count the samples.
+    ``times`` are the stamps as numbers: for dates, seconds from ``origin``. ``step`` is the sampling period.
     """
 
     name: str | None
     order: Indices
     slots: Indices
     stamps: np.ndarray
+    times: np.ndarray
+    origin: pd.Timestamp | None = None
     step: float | None = None
 
     @classmethod
@@ -33,8 +36,8 @@ class Timeline:
         """Order the rows by the time ``columns``. With ``gaps`` the record must be evenly sampled."""
         count = np.arange(len(table.cells))
         if not columns:
-            return cls(None, count, count, count)
-        times, stamps = read_times(table, columns)
+            return cls(None, count, count, count, count)
+        times, stamps, origin = read_times(table, columns)
         name = " ".join(table.name(column) for column in columns)
         where = f"{table.source}, column {name!r}"
         order = _order(times, stamps, where, strict=gaps)
@@ -49,7 +52,7 @@ class Timeline:
                 "each row counts as one sample",
                 stacklevel=2,
             )
-        return cls(name, order, count, stamps.to_numpy(), step)
+        return cls(name, order, count, stamps.to_numpy(), times[order], origin, step)
 
     def spread(self, values: Array) -> Array:
         """A column of the table as a record, with NaN where a sample is missing."""

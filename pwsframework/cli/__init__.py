@@ -1,0 +1,64 @@
+"""The command ``pws``. Each subcommand is a module with a ``run``, imported only when it is called."""
+
+import os
+import shlex
+import sys
+import warnings
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from importlib import import_module
+from io import TextIOWrapper
+from typing import Any
+
+from .outcome import check_destinations, deliver
+from .parser import parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command line and return its exit status."""
+    words = sys.argv[1:] if argv is None else list(argv)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    arguments = parser().parse_args(words or ["--help"])
+    try:
+        with warnings.catch_warnings():
+            notes = _show_warnings_as_notes()
+            check_destinations(arguments)
+            with redirect_stdout(sys.stderr):  # whatever a plugin prints stays out of the JSON
+                outcome = import_module(f".{arguments.command}", __name__).run(arguments)
+            deliver(outcome, arguments, shlex.join(["pws", *words]), notes)
+    except KeyboardInterrupt:
+        print("pws: interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # the reader has gone, as `head` does; the flush at exit must not fail again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        if os.environ.get("PWS_DEBUG"):
+            raise
+        print(f"pws: error: {_explained(error)}", file=sys.stderr)
+        return 1
+    return outcome.status
+
+
+def _show_warnings_as_notes() -> list[str]:
+    """Print each warning once, as one line. The list gathers them for the report."""
+    notes: list[str] = []
+
+    def show(message: Any, *_: Any, **__: Any) -> None:
+        if (note := " ".join(str(message).split())) not in notes:
+            notes.append(note)
+            print(f"pws: note: {note}", file=sys.stderr)
+
+    warnings.showwarning = show
+    warnings.simplefilter("always", UserWarning)
+    return notes
+
+
+def _explained(error: Exception) -> str:
+    message = " ".join(str(error).split())
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, ValueError | RuntimeError | OSError):
+        return message
+    return f"{type(error).__name__}: {message} (PWS_DEBUG=1 shows where)"

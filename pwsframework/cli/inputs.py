@@ -1,0 +1,87 @@
+"""From the command line's words to tables, records and estimators."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
+from warnings import warn
+
+import attrs
+import pandas as pd
+
+from ..files.options import ReadOptions
+from ..files.record import Record
+from ..files.saving import check_saveable
+from ..files.stamps import days, holds_dates, time_columns
+from ..files.table import Table, read_table
+
+NO_TIME = "none"
+
+
+def table_of(path: str, arguments: Namespace) -> Table:
+    return read_table(
+        path, **{name: getattr(arguments, name, None) for name in attrs.fields_dict(ReadOptions)}
+    )
+
+
+def names_in(table: Table, listed: str | Sequence[str] | None) -> list[str]:
+    """The columns in a list with commas between. One name may itself hold a comma."""
+    if isinstance(listed, str):
+        listed = [listed] if table.matches(listed) else [name for name in listed.split(",") if name.strip()]
+    return [table.name(column) for column in listed or []]
+
+
+def frame_of(table: Table, names: list[str]) -> pd.DataFrame:
+    """Some columns as numbers, a date being its days since 1970."""
+    return table.frame(
+        names, lambda name: days(table, name) if holds_dates(table, name) else table.numbers(name)
+    )
+
+
+def as_given(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
+    """``frame`` with its dates as the file has them."""
+    return frame.apply(
+        lambda column: table.column(column.name) if holds_dates(table, column.name) else column
+    )
+
+
+def complete_rows(frame: pd.DataFrame, source: str) -> pd.DataFrame:
+    gaps = frame.isna()
+    if gaps.any(axis=1).all():
+        raise ValueError(f"{source}: no row has a value in each of {', '.join(frame.columns)}")
+    if count := gaps.any(axis=1).sum():
+        row = gaps.any(axis=1).idxmax()
+        first = f"the first at row {row}, column {gaps.loc[row].idxmax()!r}"
+        warn(f"{source}: left out {count} row(s) with a missing value, {first}", stacklevel=2)
+    return frame.dropna()
+
+
+def labels_of(table: Table, arguments: Namespace) -> pd.DataFrame:
+    """The ``--time`` columns of a table whose rows need no order, as the file has them."""
+    names = [] if arguments.time == NO_TIME else names_in(table, arguments.time)
+    return pd.DataFrame({name: table.column(name) for name in names}, table.cells.index)
+
+
+def side_by_side(*parts: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat(parts, axis=1).reindex(parts[0].index)
+
+
+def record_of(table: Table, outputs: Any, inputs: Any, arguments: Namespace, *, gaps: bool) -> Record:
+    outputs, inputs = names_in(table, outputs), names_in(table, inputs)
+    time = (
+        time_columns(table, outputs + inputs) if arguments.time is None else list(labels_of(table, arguments))
+    )
+    return Record.of(table, outputs, inputs, time, gaps=gaps)
+
+
+def configured(estimator: Any, arguments: Namespace, **flags: Any) -> Any:
+    """Apply the flags that were given and each ``--set``, and see that the result can be saved."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    if getattr(arguments, "seed", None) is not None:
+        given["random_state"] = arguments.seed
+    settings = dict(arguments.set)
+    if both := sorted(given.keys() & settings.keys()):
+        raise ValueError(f"{both[0]} is given twice, by its own option and by --set")
+    estimator.set_params(**given | settings)
+    if arguments.save:
+        check_saveable(estimator)
+    return estimator

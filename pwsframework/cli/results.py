@@ -1,0 +1,51 @@
+"""The columns that a model adds to a table, and a few words on them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..frames import as_fitted
+from ..metrics.signals import fit_percent, rmse
+from ..pipeline.prediction import has_probabilities
+from .outcome import Outcome
+
+
+def predictions(model: Any, X: pd.DataFrame, target: str) -> pd.DataFrame:
+    """What a static model can tell of each row of X."""
+    rows = as_fitted(model, X)
+    try:
+        columns = dict(zip(("predicted", "std"), model.predict(rows, return_std=True), strict=True))
+    except (TypeError, ValueError):  # its regressor has no deviations; any other fault is raised again
+        columns = {"predicted": model.predict(rows)}
+    if hasattr(model, "predict_mode"):
+        columns["mode"] = pd.array(model.predict_mode(rows), "Int64")
+        if has_probabilities(model.classifier_):
+            columns["mode_probability"] = model.predict_mode_proba(rows).max(axis=1)
+    return pd.DataFrame(columns, X.index).add_prefix(f"{target}_")
+
+
+def by_output(names: list[str], **results: Any) -> dict[str, Any]:
+    """A column ``output_result`` for each output and result, from arrays (samples,) or (samples, outputs)."""
+    columns = {}
+    for position, name in enumerate(names):
+        for result, values in results.items():
+            if values is not None:
+                values = np.asarray(values)
+                column = values[:, position] if values.ndim == 2 else values
+                columns[name if result == "measured" else f"{name}_{result}"] = column
+    return columns
+
+
+def errors(measured: Any, predicted: Any) -> dict[str, float]:
+    return {"rmse": float(rmse(measured, predicted)), "fit": float(fit_percent(measured, predicted))}
+
+
+def tabulated(title: str, table: pd.DataFrame, scores: dict[str, dict[str, float]], whole: bool) -> Outcome:
+    """The outcome of a command whose result is a table. The JSON holds it ``whole`` unless a file does."""
+    lines = [title, *(f"{name}: RMSE {s['rmse']:.4g}, fit {s['fit']:.1f}%" for name, s in scores.items())]
+    data: dict[str, Any] = {"n_rows": len(table), "scores": scores}
+    if whole:
+        lines += [table.to_string(index=False, max_rows=10, na_rep=""), "--out FILE writes every row."]
+        data["table"] = table
+    return Outcome("\n".join(lines), data, lambda: table)

@@ -1,0 +1,58 @@
+"""A saved model, and the columns of a new file that it reads."""
+
+from argparse import Namespace
+from typing import Any, Self
+
+import attrs
+
+from ..files.record import Record
+from ..files.saving import load_with_columns
+from ..files.table import Table
+from .inputs import names_in, record_of, table_of
+
+
+@attrs.frozen(eq=False)
+class Application:
+    """``outputs`` names the model's outputs, and ``measured`` the table's columns of them, if it has any."""
+
+    model: Any
+    table: Table
+    inputs: list[str]
+    outputs: list[str]
+    measured: list[str]
+
+    @classmethod
+    def of(cls, arguments: Namespace) -> Self:
+        model, columns = load_with_columns(arguments.model)
+        if not hasattr(model, "predict"):
+            raise ValueError(f"{arguments.model} holds a {type(model).__name__}, which does not predict")
+        table = table_of(arguments.file, arguments)
+        own_inputs, outputs, count = _own_columns(model)
+        outputs = columns.get("outputs", outputs)
+        inputs = names_in(table, arguments.input or columns.get("inputs", own_inputs))
+        present = all(table.matches(name) and table.column(name).notna().any() for name in outputs)
+        measured = names_in(table, arguments.output or (outputs if present else None))
+        if len(inputs) != count:
+            raise ValueError(f"the model has {count} input(s), not {len(inputs)}; name them with --input")
+        if measured and len(measured) != len(outputs):
+            raise ValueError(f"the model has {len(outputs)} output(s), but --output names {len(measured)}")
+        return cls(model, table, inputs, measured or outputs, measured)
+
+    @property
+    def dynamic(self) -> bool:
+        return hasattr(self.model, "simulate")
+
+    def record(self, arguments: Namespace) -> Record:
+        record = record_of(self.table, self.measured, self.inputs, arguments, gaps=not arguments.even)
+        if not arguments.even:
+            record.require_step(self.model.dt)
+        return record
+
+
+def _own_columns(model: Any) -> tuple[list[str], list[str], int]:
+    """The names of the inputs and outputs that a model was fitted with, and the number of its inputs."""
+    if hasattr(model, "simulate"):
+        return list(model.names_[model.n_outputs_ :]), list(model.names_[: model.n_outputs_]), model.n_inputs_
+    if not hasattr(model, "n_features_in_"):
+        raise ValueError("the model was saved before it was fitted")
+    return list(getattr(model, "feature_names_in_", [])), ["y"], model.n_features_in_

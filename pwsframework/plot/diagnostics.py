@@ -1,0 +1,48 @@
+"""Plots that show how far a model can be trusted."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from .style import COLOURS, GREY, axes, legend, points, series_name
+
+
+def scores(model: Any, *, output: int = 0, ax: Axes | None = None) -> Axes:
+    """The score of each number of modes that was tried, the chosen one ringed.
+
+    A pipeline's score is its log evidence. A ``PiecewiseARX``'s is one output's held-out simulation error.
+    """
+    summary = model.summary_
+    if "by_modes" in summary:
+        tried, chosen, label = summary["by_modes"][output], summary["n_modes"][output], "held-out RMSE"
+    else:
+        tried, chosen, label = summary["scores"], model.n_modes_, "log evidence (nats)"
+    if not tried:
+        raise ValueError("this model scored no numbers of modes: it was fitted without a refiner")
+    ax, counts = axes(ax, "number of modes", label), sorted(tried)
+    ax.plot(counts, [tried[count] for count in counts], "o-", color=COLOURS[0])
+    if chosen in tried:
+        ax.plot([chosen], [tried[chosen]], "o", color="black", fillstyle="none", markersize=14)
+    ax.set_xticks(counts)
+    ax.margins(0.08)
+    return ax
+
+
+def residuals(
+    y: ArrayLike, predicted: ArrayLike, modes: ArrayLike | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """The errors against the predictions, by mode if ``modes`` is given."""
+    ax = axes(ax, f"predicted {series_name(y)}", "measured − predicted")
+    ax.axhline(0, color=GREY, linewidth=0.8)
+    points(ax, predicted, np.asarray(y) - np.asarray(predicted), modes)
+    return legend(ax)
+
+
+def correlation(values: ArrayLike, bound: float, *, first_lag: int = 0, ax: Axes | None = None) -> Axes:
+    """Correlations of the residuals by lag, over the band of ±``bound`` that chance alone would fill."""
+    ax, values = axes(ax, "lag (samples)", "correlation"), np.asarray(values, dtype=float)
+    ax.axhspan(-bound, bound, color=GREY, alpha=0.2, linewidth=0)
+    ax.bar(first_lag + np.arange(len(values)), values, width=0.5, color=COLOURS[0])
+    return ax

@@ -1,0 +1,97 @@
+"""Plots against the regressors. A DataFrame's or Series' names label the axes."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from numpy.typing import ArrayLike
+
+from ..contracts.data import Array, Indices
+from ..frames import as_fitted
+from .style import COLOURS, axes, colour, column_name, legend, matrix, points, series_name, sweep
+
+
+def _modes_at(model: Any, X: Array) -> Indices:
+    return model.predict_mode(as_fitted(model, X))
+
+
+def modes(model: Any, X: ArrayLike, y: ArrayLike, *, column: int = 0, ax: Axes | None = None) -> Axes:
+    """The data by mode along one column. Where X has no other, each mode's mean function too."""
+    ax, X = axes(ax, column_name(X, column), series_name(y)), matrix(X)
+    points(ax, X[:, column], y, _modes_at(model, X))
+    if X.shape[1] == 1:
+        line = sweep(X, column)
+        owners = _modes_at(model, line)
+        for mode, regressor in enumerate(model.regressors_):
+            ax.plot(line, np.where(owners == mode, regressor.predict(line), np.nan), color=colour(mode))
+    return legend(ax)
+
+
+def local_functions(model: Any, X: ArrayLike, *, column: int = 0, ax: Axes | None = None) -> Axes:
+    """Every local function of step 1 in its sample's mode's colour, with the mean of each group.
+
+    ``X`` is the training data. Its other columns are held at their medians.
+    """
+    ax, line = axes(ax, column_name(X, column), "local functions"), sweep(matrix(X), column)
+    values, groups = model.local_models_.evaluate(line), model.labels_[model.search_rows_]
+    for mode in np.unique(groups):
+        own = values[groups == mode]
+        curves = [np.column_stack([line[:, column], function]) for function in own]
+        ax.add_collection(
+            LineCollection(curves, color=colour(mode), linewidth=0.5, alpha=0.3, rasterized=True)
+        )
+        ax.plot(line[:, column], own.mean(axis=0), color=colour(mode), linewidth=2.5, label=f"mode {mode}")
+    return legend(ax)
+
+
+def partition(
+    model: Any, X: ArrayLike, *, columns: tuple[int, int] | None = None, ax: Axes | None = None
+) -> Axes:
+    """The regions of the modes in two columns, the others at their medians, and the data by mode.
+
+    By default the columns are the two on which the mode depends most.
+    """
+    rows = matrix(X)
+    if rows.shape[1] < 2:
+        raise ValueError("a partition needs two columns to be drawn in; use plot.modes for one")
+    across, up = columns or deciding_columns(model, rows)[:2]
+    ax = axes(ax, column_name(X, across), column_name(X, up))
+    xs, ys = np.meshgrid(sweep(rows, across)[::2, across], sweep(rows, up)[::2, up])
+    plane = np.tile(np.median(rows, axis=0), (xs.size, 1))
+    plane[:, across], plane[:, up] = xs.ravel(), ys.ravel()
+    owners = _modes_at(model, plane).reshape(xs.shape)
+    for mode in np.unique(owners):
+        ax.contourf(xs, ys, owners == mode, [0.5, 1.5], colors=colour(mode), alpha=0.15)
+    points(ax, rows[:, across], rows[:, up], _modes_at(model, rows))
+    ax.use_sticky_edges = False
+    ax.margins(0.02)
+    return legend(ax)
+
+
+def deciding_columns(model: Any, X: Array) -> list[int]:
+    """All columns, ordered by how many rows change their mode when that column is shuffled."""
+    X = X[np.random.default_rng(0).permutation(len(X))[:1000]]
+    before, changed = _modes_at(model, X), []
+    for column in range(X.shape[1]):
+        shuffled = X.copy()
+        shuffled[:, column] = np.roll(X[:, column], 1)
+        changed.append(np.mean(_modes_at(model, shuffled) != before))
+    return np.argsort(-np.array(changed), kind="stable").tolist()
+
+
+def spline(
+    model: Any, X: ArrayLike, y: ArrayLike, *, level: float = 0.95, column: int = 0, ax: Axes | None = None
+) -> Axes:
+    """The data, and a fitted smoothing spline with its band, the other columns at their medians."""
+    ax, X = axes(ax, column_name(X, column), series_name(y)), matrix(X)
+    line = sweep(X, column)
+    points(ax, X[:, column], y)
+    ax.plot(
+        line[:, column], model.predict(as_fitted(model, line)), color=COLOURS[0], linewidth=2, label="spline"
+    )
+    band = model.confidence_band(as_fitted(model, line), level=level)
+    ax.fill_between(
+        line[:, column], *band, color=COLOURS[0], alpha=0.2, linewidth=0, label=f"{level:.0%} band"
+    )
+    return legend(ax)

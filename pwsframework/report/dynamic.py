@@ -1,0 +1,180 @@
+"""The page about a dynamic model."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+from warnings import warn
+
+import attrs
+import pandas as pd
+from sklearn.base import clone
+
+from .. import plot
+from ..dynamics.system import DivergenceError
+from ..files.record import Record
+from .page import Grid, Page, Plot
+from .static import mode_plots
+from .words import compared, counted
+
+LEVEL = 0.9
+BAND_NUMBERS = 2 * 10**7  # a long record gets a band of fewer draws
+
+
+def arx_page(
+    source: str,
+    model: Any,
+    signals: tuple[Any, Any],
+    record: Record,
+    validation: Any,
+    run: Callable[..., Any],
+) -> Page:
+    """``record`` is the test record if there is a ``validation``. ``run`` simulates a model on it."""
+    summary = model.summary_
+    smooth = model if max(summary["n_modes"]) == 1 else _one_mode(model).fit(*signals)
+    rivals = {"this model": model, "one smooth model": smooth, "one linear model": model.linear_}
+    tests = {
+        name: each.validate(record.y, record.u, _initial(rivals))
+        for name, each in rivals.items()
+        if validation
+    }
+    draws = max(20, min(200, BAND_NUMBERS // record.y.size))
+    runs = _attempt(run, model, level=LEVEL, n_draws=draws), _attempt(run, model.linear_)
+    checks = (validation or model.validate(record.y, record.u))["outputs"]
+    outputs = [_Output(model, record, *place, bool(validation)) for place in enumerate(summary["outputs"])]
+    counts = [counted(count, "mode") for count in summary["n_modes"]]
+    chosen = {key: summary["model"][key] for key in ("ny", "nu", "delay", "source", "refined")}
+    return Page(
+        f"{', '.join(summary['outputs'])} from {', '.join(summary['inputs']) or 'its own past'}, in {source}",
+        "; ".join(f"{count} for {name}" for count, name in zip(counts, summary["outputs"], strict=True)),
+        [reason for output in outputs for reason in output.reasons(rivals, tests)],
+        [output.grid(rivals, tests) for output in outputs],
+        [each for output in outputs for each in output.plots(*runs, checks[output.name])],
+        model.summary(validation),
+        chosen
+        | {"regressors": summary["regressors"], "dt": model.dt}
+        | model.pipelines_[0].summary_["settings"],
+    )
+
+
+def _one_mode(model: Any) -> Any:
+    return clone(model).set_params(n_modes=1)
+
+
+def _initial(rivals: dict[str, Any]) -> int:
+    return max(model.n_initial_ for model in rivals.values())
+
+
+def _attempt(run: Callable[..., Any], model: Any, **band: Any) -> dict[str, Any] | None:
+    try:
+        return run(model, initial=model.n_initial_, **band)
+    except DivergenceError as error:
+        warn(f"the {'' if band else 'linear '}model's free run is not drawn: {error}", stacklevel=2)
+        return None
+
+
+@attrs.frozen
+class _Output:
+    """The part of the page that is about one output."""
+
+    model: Any
+    record: Record
+    position: int
+    name: str
+    tested: bool
+
+    def _held_out(self, model: Any, kind: str = "simulation") -> float | None:
+        return model.summary_["model"][f"{kind}_rmse"][self.position]
+
+    def _on_test(self, test: dict[str, Any], kind: str = "simulation") -> float | None:
+        return test["outputs"][self.name][kind].get("rmse")
+
+    def reasons(self, rivals: dict[str, Any], tests: dict[str, Any]) -> list[str]:
+        errors = [
+            self._on_test(tests[name]) if tests else self._held_out(each) for name, each in rivals.items()
+        ]
+        own, smooth, linear = errors
+        where = (
+            f"Run freely on {self.record.source}"
+            if tests
+            else "Simulated on held-out stretches of the record"
+        )
+        if own is None:
+            return [f"{where}, the model of {self.name} diverges."]
+        sentence = f"{where}, the RMSE of {self.name} is {own:.4g}: "
+        sentence += compared(own, linear, "one linear model")
+        several = rivals["one smooth model"] is not self.model
+        return [
+            sentence + f" and {compared(own, smooth, 'one smooth model')}" * several + ".",
+            self._sureness(),
+        ]
+
+    def _sureness(self) -> str:
+        summary = self.model.summary_
+        tried, chosen = summary["by_modes"][self.position], summary["n_modes"][self.position]
+        others = {count: error for count, error in tried.items() if count != chosen and error is not None}
+        if self.model.n_modes != "auto":
+            return "The number of modes was given."
+        if not others or (own := self._held_out(self.model)) is None:
+            return "No other number of modes gave a model that simulates."
+        rival = min(others, key=others.__getitem__)
+        clear = "clear" if own < 0.8 * others[rival] else "a close call"
+        nearest = compared(own, others[rival], f"the best {rival}-mode model")
+        return f"The number of modes is {clear}: on held-out stretches the error is {nearest}."
+
+    def grid(self, rivals: dict[str, Any], tests: dict[str, Any]) -> Grid:
+        header = ["Model", f"Held out, {self.model.summary_['horizon']} steps", "Held out, one step"]
+        header += ["Test, free run", "Test, one step"] * self.tested
+        rows = []
+        for name, model in rivals.items():
+            errors = [self._held_out(model), self._held_out(model, "one_step")]
+            errors += [self._on_test(tests[name]), self._on_test(tests[name], "one_step")] if tests else []
+            rows.append([name, *("diverged" if error is None else error for error in errors)])
+        return Grid(f"RMSE of {self.name}", header, rows)
+
+    def plots(self, own: Any, linear: Any, checks: dict[str, Any]) -> list[Plot]:
+        model, record, at, y = self.model, self.record, self.position, self.record.y[self.name]
+        predicted, modes = (each[:, at] for each in model.predict(record.y, record.u, return_modes=True))
+        plots = [self._simulation(own, linear)] if own else []
+        if model.pipelines_[at].n_modes_ > 1:
+            draw = partial(plot.trajectory, y, modes, time=record.axis())
+            plots.append(Plot(f"Modes of {self.name}", "The mode of each measured sample.", draw, wide=True))
+            X, rows = model.regressors(record.y, record.u)
+            plots += mode_plots(
+                model.pipelines_[at], pd.DataFrame(X, columns=model.regressor_names_), y.iloc[rows]
+            )
+        if len(model.summary_["by_modes"][at]) > 1:
+            caption = "Lower is better. The ring marks the choice, which also weighs size and one-step error."
+            plots.append(Plot("Number of modes", caption, partial(plot.scores, model, output=at)))
+        plots.append(Plot("Residuals", "One step ahead.", partial(plot.residuals, y, predicted, modes)))
+        return plots + _correlations(checks)
+
+    def _simulation(self, own: dict[str, Any], linear: dict[str, Any] | None) -> Plot:
+        at = self.position
+        draw = partial(
+            plot.simulation,
+            self.record.y[self.name],
+            own["simulated"][:, at],
+            (own["lower"][:, at], own["upper"][:, at]),
+            linear=linear and linear["simulated"][:, at],
+            time=self.record.axis(),
+        )
+        seen = (
+            "which the fit has not seen"
+            if self.tested
+            else "which the fit has seen (--test gives a fair trial)"
+        )
+        caption = f"A free run on {self.record.source}, {seen}, with its {LEVEL:.0%} band."
+        return Plot(f"Simulation of {self.name}", caption, draw, wide=True)
+
+
+def _correlations(checks: dict[str, Any]) -> list[Plot]:
+    caption = "Bars outside the grey band are structure that the one-step model misses."
+    draw = partial(plot.correlation, bound=checks["bound"])
+    plots = [
+        Plot("Residual autocorrelation", caption, partial(draw, checks["autocorrelation"][1:], first_lag=1))
+    ]
+    for name, values in checks["cross_correlation"].items():
+        plots.append(
+            Plot(f"Residuals against {name}", caption, partial(draw, values, first_lag=-(len(values) // 2)))
+        )
+    return plots

@@ -1,0 +1,42 @@
+"""The page about a segmentation."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from .. import plot
+from .page import Grid, Page, Plot
+from .words import counted
+
+
+def segments_page(
+    source: str, model: Any, y: pd.Series, time: pd.Series | None, segments: pd.DataFrame
+) -> Page:
+    changes = len(model.change_points_)
+    reasons = (
+        [f"{counted(model.n_segments_, 'segment')} show {counted(model.n_modes_, 'kind')} of behaviour."]
+        if changes
+        else []
+    )
+    caption = "Segments of one colour share a model."
+    plots = [
+        Plot("Segments", caption, partial(plot.segments, model, y, time=time), wide=True),
+        Plot(
+            "Residuals",
+            "One step ahead, by mode.",
+            partial(plot.residuals, y, model.fitted_, model.labels_),
+            wide=True,
+        ),
+    ]
+    grid = Grid("Segments", list(segments), segments.astype({"from": str, "to": str}).to_numpy().tolist())
+    verdict = counted(changes, "change") if changes else "No change"
+    return Page(
+        f"{y.name}, from {source}",
+        verdict,
+        reasons,
+        [grid],
+        plots,
+        model.summary(),
+        model.summary_["settings"],
+    )

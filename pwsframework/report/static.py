@@ -1,0 +1,129 @@
+"""Pages about functions of x: pipelines and splines. A frame's last column is the target."""
+
+from functools import partial
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from .. import plot
+from ..metrics.signals import rmse
+from .page import Grid, Page, Plot
+from .words import compared, counted, sureness
+
+HELD_OUT = 0.2
+FEWEST_TO_SPLIT = 25
+
+
+def _split(frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+    return frame.iloc[:, :-1], frame.iloc[:, -1]
+
+
+def _straight() -> Any:
+    return make_pipeline(StandardScaler(), LinearRegression())
+
+
+def _comparison(model: Any, train: pd.DataFrame, test: pd.DataFrame | None) -> tuple[str, Grid]:
+    """Errors on rows that no fit has seen. Without test rows, the model is fitted again without some."""
+    where = "test rows"
+    if test is None:
+        test = train.sample(frac=HELD_OUT, random_state=0)
+        train, where = train.drop(test.index), "rows held out of a second fit"
+        model = clone(model).fit(*_split(train))
+    smooth = model if model.n_modes_ == 1 else clone(model).set_params(n_modes=1).fit(*_split(train))
+    X, y = _split(test)
+    own, one, line = (
+        float(rmse(y, each.predict(X))) for each in (model, smooth, _straight().fit(*_split(train)))
+    )
+    sentence = f"On {len(y):,} {where}, its error is {compared(own, line, 'one linear model')}"
+    sentence += "." if smooth is model else f" and {compared(own, one, 'one smooth model')}."
+    rows = [["this model", own], ["one smooth model", one], ["one linear model", line]]
+    return sentence, Grid(f"Error on the {where}", ["Model", f"RMSE of {y.name}"], rows)
+
+
+def mode_plots(model: Any, X: pd.DataFrame, y: pd.Series) -> list[Plot]:
+    if X.shape[1] == 1:
+        return [
+            Plot("Modes", "The data by mode, with each mode's function.", partial(plot.modes, model, X, y))
+        ]
+    if model.n_modes_ == 1:
+        return []
+    caption = "The samples by mode, in the two columns that decide it most."
+    caption += " The shading holds the others at their medians." * (X.shape[1] > 2)
+    return [Plot("Partition", caption, partial(plot.partition, model, X))]
+
+
+def _residual_plot(y: pd.Series, predicted: Any, modes: Any = None) -> Plot:
+    caption = "A good fit leaves a level band with no pattern."
+    return Plot("Residuals", caption, partial(plot.residuals, y, predicted, modes))
+
+
+def pipeline_page(source: str, model: Any, train: pd.DataFrame, test: pd.DataFrame | None) -> Page:
+    X, y = _split(train)
+    summary, count = model.summary_, model.n_modes_
+    reasons = [
+        sureness(summary["scores"], count) if model.n_modes == "auto" else "The number of modes was given."
+    ]
+    if count > 1 and summary["evidence_over_smooth"] is not None:
+        reasons.append(
+            f"Its log evidence exceeds one smooth model's by {summary['evidence_over_smooth']:.1f} nats."
+        )
+    grids = []
+    if test is not None or len(train) >= FEWEST_TO_SPLIT:
+        sentence, grid = _comparison(model, train, test)
+        reasons, grids = [*reasons, sentence], [grid]
+    plots = mode_plots(model, X, y)
+    if len(summary["scores"]) > 1:
+        plots.append(
+            Plot(
+                "Number of modes", "Higher is better. The ring marks the choice.", partial(plot.scores, model)
+            )
+        )
+    plots.append(_residual_plot(y, model.predict(X), model.predict_mode(X)))
+    if X.shape[1] == 1:
+        caption = "One function for each sample, from step 1, with the mean of each mode's."
+        plots.append(Plot("Local functions", caption, partial(plot.local_functions, model, X)))
+    verdict = (
+        "One smooth model is enough" if count == 1 and model.n_modes == "auto" else counted(count, "mode")
+    )
+    subject = f"{y.name} against {', '.join(X.columns)}, from {source}"
+    return Page(subject, verdict, reasons, grids, plots, model.summary(), summary["settings"])
+
+
+def demo_page(model: Any, train: pd.DataFrame, test: pd.DataFrame, modes: Any, true_modes: Any) -> Page:
+    page = pipeline_page("Example B of Lauer and Bloch", model, train, test)
+    y = pd.concat([train, test]).iloc[:, -1]
+    caption = f"Estimated and true modes. The first {len(train)} samples trained the model."
+    trajectory = Plot("Trajectory", caption, partial(plot.trajectory, y, modes, true_modes), wide=True)
+    return attrs.evolve(page, plots=[trajectory, *page.plots])
+
+
+def spline_page(source: str, model: Any, X: pd.DataFrame, y: pd.Series) -> Page:
+    line = _straight().fit(X, y).predict(X)
+    scatter = float(np.sqrt(np.sum((y - line) ** 2) / max(len(y) - X.shape[1] - 1, 1)))
+    reasons = [
+        f"The noise about it has a standard deviation of {model.noise_:.4g}, "
+        f"{compared(model.noise_, scatter, 'one linear model')}.",
+        f"The penalty λ = {model.lam_!r} was {'given' if model.lam is not None else 'chosen from the data'}.",
+    ]
+    caption = "The band is for the curve, not for new points." + " Other columns are at their medians." * (
+        X.shape[1] > 1
+    )
+    plots = [
+        Plot(f"Along {name}", caption, partial(plot.spline, model, X, y, column=column))
+        for column, name in enumerate(X.columns)
+    ]
+    return Page(
+        f"{y.name} against {', '.join(X.columns)}, from {source}",
+        f"A smooth {'curve' if X.shape[1] == 1 else 'surface'} with {model.edf_:.1f} degrees of freedom",
+        reasons,
+        [],
+        [*plots, _residual_plot(y, model.predict(X))],
+        model.summary(),
+        model.summary_,
+    )
