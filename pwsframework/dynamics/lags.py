@@ -1,5 +1,6 @@
 """From records to regressors."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import attrs
@@ -42,12 +43,12 @@ class Lags:
     def __len__(self) -> int:
         return sum(self.ny) + sum(self.nu)
 
-    @property
+    @cached_property
     def channels(self) -> Indices:
         """The signal that each column reads."""
         return np.repeat(np.arange(len(self.ny + self.nu)), self.ny + self.nu)
 
-    @property
+    @cached_property
     def shifts(self) -> Indices:
         """How many samples back each column reads."""
         firsts = (1,) * len(self.ny) + self.delay

@@ -13,8 +13,12 @@ def is_several(values: Any) -> bool:
     return isinstance(values, list | tuple) and len(values) > 0 and np.ndim(values[0]) > 0
 
 
-def as_columns(values: Any, name: str) -> Array:
-    """One record as an array (samples, channels). NaN marks a gap."""
+def as_columns(values: Any, name: str, signals: tuple[str, ...] | None = None) -> Array:
+    """One record as an array (samples, channels), which must hold these ``signals``. NaN marks a gap."""
+    if signals and values is None:
+        raise ValueError(f"{name} is missing: the model needs {', '.join(signals)}")
+    if signals and sorted(map(str, getattr(values, "columns", ()))) == sorted(signals):
+        values = values.rename(columns=str)[list(signals)]
     try:
         array = np.asarray(values, dtype=float)
     except (TypeError, ValueError) as error:
@@ -23,11 +27,16 @@ def as_columns(values: Any, name: str) -> Array:
         raise ValueError(f"{name} must have shape (samples,) or (samples, channels), not {array.shape}")
     if np.isinf(array).any():
         raise ValueError(f"{name} contains infinity, first in row {np.argwhere(np.isinf(array))[0, 0]}")
-    return array[:, None] if array.ndim == 1 else array
+    array = array[:, None] if array.ndim == 1 else array
+    if signals is not None and array.shape[1] != len(signals):
+        raise ValueError(
+            f"{name} has {array.shape[1]} column(s), but the model has {len(signals)}: {signals}"
+        )
+    return array
 
 
-def _experiments(values: Any, name: str) -> list[Array]:
-    records = [as_columns(record, name) for record in (values if is_several(values) else [values])]
+def _experiments(values: Any, name: str, signals: tuple[str, ...] | None) -> list[Array]:
+    records = [as_columns(record, name, signals) for record in (values if is_several(values) else [values])]
     if len(widths := {record.shape[1] for record in records}) > 1:
         raise ValueError(f"the experiments differ in the number of channels of {name}: {sorted(widths)}")
     return records
@@ -54,12 +63,26 @@ class Records:
     index: Indices
     experiment: Indices
     names: tuple[str, ...]
+    flat: bool  # whether y was one-dimensional
 
     @classmethod
-    def of(cls, y: Any, u: Any = None) -> Self:
-        """Check a user's arrays, or lists of them with one for each experiment. Time runs down the rows."""
-        outputs = _experiments(y, "y")
-        inputs = [record[:, :0] for record in outputs] if u is None else _experiments(u, "u")
+    def of(
+        cls,
+        y: Any,
+        u: Any = None,
+        y_names: tuple[str, ...] | None = None,
+        u_names: tuple[str, ...] | None = None,
+    ) -> Self:
+        """Check a user's arrays, or lists of them with one for each experiment. Time runs down the rows.
+
+        The names, if given, are those of the signals that a fitted model expects.
+        """
+        outputs = _experiments(y, "y", y_names)
+        inputs = (
+            [record[:, :0] for record in outputs]
+            if u is None and not u_names
+            else _experiments(u, "u", u_names)
+        )
         lengths = [len(record) for record in outputs]
         if lengths != (others := [len(record) for record in inputs]):
             raise ValueError(f"mismatched lengths: y has {lengths} samples, but u has {others}")
@@ -71,7 +94,8 @@ class Records:
             n_outputs=n_outputs,
             index=np.concatenate([np.arange(length) for length in lengths]),
             experiment=np.repeat(np.arange(len(lengths)), lengths),
-            names=_names(y, "y", n_outputs) + _names(u, "u", n_inputs),
+            names=(y_names or _names(y, "y", n_outputs)) + (u_names or _names(u, "u", n_inputs)),
+            flat=np.ndim(y[0] if is_several(y) else y) == 1,
         )
 
     def __len__(self) -> int:

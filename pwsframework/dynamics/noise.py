@@ -1,0 +1,98 @@
+"""Telling process noise from measurement noise, and so estimating the state from a whole stretch.
+
+About the measured outputs, the one-step errors are e = w + A v: w is the process noise, v the measurement
+noise, and the banded matrix A holds the model's slopes. So e has covariance qI + r A Aᵀ, which gives the
+likelihood of r/q, and v is estimated by r Aᵀ (qI + r A Aᵀ)⁻¹ e. This is a Kalman smoother in batch form.
+"""
+
+from typing import Self
+
+import attrs
+import numpy as np
+from scipy import sparse
+from scipy.linalg import cho_solve_banded, cholesky_banded
+
+from ..contracts.data import Array
+from .system import System
+from .windows import Windows
+
+RATIOS = (0.0, 0.1, 1.0, 10.0, 1e2, 1e3, 1e4, 1e6, 1e8)
+HEAD = 200  # later rows say little about an initial state
+
+
+@attrs.frozen(eq=False)
+class _Linearised:
+    errors: Array
+    matrix: sparse.csr_array
+    bands: Array  # of A Aᵀ, its diagonal first
+
+    @classmethod
+    def of(cls, system: System, windows: Windows, scale: Array) -> Self:
+        """Errors and noises are in units of each output's ``scale``."""
+        lags, rows, p = system.lags, windows.rows, len(scale)
+        fed = sum(lags.ny)
+        X = lags.regressors(windows.signals, rows)
+        errors = (windows.signals[rows, :p] - system.step(X)[0]) / scale
+        entries = np.ones((len(rows), p, fed + 1))
+        entries[:, :, 1:] = -system.slopes(X)[:, :, :fed] * scale[lags.channels[:fed]] / scale[:, None]
+        columns = np.empty(entries.shape, np.intp)
+        columns[:, :, 0] = rows[:, None] * p + np.arange(p)
+        columns[:, :, 1:] = ((rows[:, None] - lags.shifts[:fed]) * p + lags.channels[:fed])[:, None]
+        matrix = sparse.csr_array(
+            (entries.ravel(), columns.ravel(), np.arange(errors.size + 1) * (fed + 1)),
+            shape=(errors.size, len(windows.signals) * p),
+        )
+        gram = sparse.tril(matrix @ matrix.T)
+        bands = np.zeros((p * (max(lags.ny) + 1), errors.size))
+        bands[gram.row - gram.col, gram.col] = gram.data
+        return cls(errors.ravel(), matrix, bands)
+
+    def solve(self, ratio: float) -> tuple[Array, float]:
+        """(I + ratio A Aᵀ)⁻¹ e, and the logarithm of that matrix's determinant."""
+        covariance = ratio * self.bands
+        covariance[0] = covariance[0] * (1 + 1e-13) + 1  # stays positive definite under rounding
+        factor = cholesky_banded(covariance, lower=True)
+        return cho_solve_banded((factor, True), self.errors), 2 * np.log(factor[0]).sum()
+
+
+@attrs.frozen(eq=False)
+class Noise:
+    """The deviation of each output's ``process`` noise, and the ``ratio`` of variances r/q."""
+
+    process: Array
+    ratio: float
+
+    @classmethod
+    def estimate(cls, system: System, windows: Windows, floor: Array) -> Self:
+        """By maximum likelihood. No one-step error counts as smaller than ``floor``."""
+        values, _ = system.step(system.lags.regressors(windows.signals, windows.rows))
+        errors = windows.signals[windows.rows, : len(floor)] - values
+        scale = np.hypot(np.sqrt(np.mean(errors**2, axis=0)), floor)
+        linearised, fits = _Linearised.of(system, windows, scale), []
+        for ratio in RATIOS:
+            solved, log_determinant = linearised.solve(ratio)
+            variance = solved @ linearised.errors / errors.size + 1e-20
+            fits.append((np.log(variance) + log_determinant / errors.size, ratio, variance))
+        _, ratio, variance = min(fits)
+        return cls(scale * np.sqrt(variance), ratio)
+
+    @property
+    def measurement(self) -> Array:
+        return self.process * np.sqrt(self.ratio)
+
+    def with_states(self, system: System, windows: Windows) -> Array:
+        """The windows' signals, with each initial state estimated from the rows that follow it."""
+        starts, signals = windows.spans[:, :1], windows.signals.copy()
+        heads = Windows.of(signals, np.minimum(windows.spans, starts + HEAD), windows.lead)
+        states = np.arange(-windows.lead, 0)
+        signals[starts + states] = self.removed(system, heads)[heads.spans[:, :1] + states]
+        return signals
+
+    def removed(self, system: System, windows: Windows) -> Array:
+        """The windows' signals, less the estimated measurement noise."""
+        signals = windows.signals.copy()
+        if self.ratio and len(windows.rows):
+            linearised = _Linearised.of(system, windows, self.process)
+            noise = self.ratio * (linearised.matrix.T @ linearised.solve(self.ratio)[0])
+            signals[:, : len(self.process)] -= noise.reshape(len(signals), -1) * self.process
+        return signals

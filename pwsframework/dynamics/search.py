@@ -1,0 +1,203 @@
+"""The choice of a model: linear ARX, the pipeline's, and those grown from them on the simulation error."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import attrs
+import numpy as np
+from sklearn.base import clone
+
+from ..local.step_one import is_auto
+from . import moves, stages
+from .candidates import Candidate, cheapest, linear, refined
+from .growth import Growth
+from .lags import Lags
+from .orders import Orders
+from .study import SEARCH_ROWS, Study
+from .system import System
+from .windows import Windows
+
+# A pipeline with one of these changed says what its modes must look like, so only its own are candidates.
+FINAL_SETTINGS = ("proposers", "refiner", "classifier", "regressor", "mode_columns")
+
+
+@attrs.frozen(eq=False)
+class Outcome:
+    """``pipelines`` were fitted on the winner's lags. ``refinement`` says in words what became of it."""
+
+    winner: Candidate
+    linear: Candidate
+    candidates: list[Candidate]
+    pipelines: list[Any]
+    refinement: str
+
+    def of_linear(self) -> "Outcome":
+        return Outcome(self.linear, self.linear, [self.linear], [], "skipped for the linear model")
+
+
+@attrs.define(eq=False)
+class Search:
+    """``refine`` is True, False or "auto". ``progress`` is told of each batch of candidates."""
+
+    study: Study
+    orders: Orders
+    pipeline: Any
+    refine: bool | str
+    progress: Callable[[int], Any]
+    found: list[Candidate] = attrs.field(factory=list, init=False)
+    _pipelines: dict[Lags, list[Any]] = attrs.field(factory=dict, init=False)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the user left the form of the model to the search."""
+        default = type(self.pipeline)()
+        return all(
+            repr(getattr(self.pipeline, name)) == repr(getattr(default, name)) for name in FINAL_SETTINGS
+        )
+
+    @property
+    def modes(self) -> tuple[int, int]:
+        count = self.pipeline.n_modes
+        return (1, self.pipeline.max_modes) if is_auto(count) else (count, count)
+
+    def run(self) -> Outcome:
+        linears = self._linears()
+        baseline = cheapest(linears)
+        if self.is_open and self.refine:
+            self._grow(linears)
+        else:
+            simplest = [cheapest(_of_order(linears, order)) for order in (1, 2)]
+            for lags in dict.fromkeys(each.system.lags for each in [*simplest, baseline]):
+                self._from_pipeline(lags)
+        winner = cheapest(self._allowed(self.found))
+        if baseline in self._allowed(self.found) and (winner.score.rmse > baseline.score.rmse).all():
+            winner = baseline  # a better one-step error does not excuse a worse simulation
+        lags = winner.system.lags
+        # Lags that only growth has tried still need their step 1, but no search for modes.
+        pipelines = self._pipelines.get(lags) or self._fitted(
+            lags, clone(self.pipeline).set_params(n_modes=1)
+        )
+        verdict = self._verdict(winner, pipelines)
+        return Outcome(self._finished(winner), self._finished(baseline), self.found, pipelines, verdict)
+
+    def _note(self, candidates: list[Candidate]) -> list[Candidate]:
+        self.found += [each for each in candidates if each not in self.found]
+        self.progress(len(candidates))
+        return candidates
+
+    def _allowed(self, candidates: list[Candidate]) -> list[Candidate]:
+        """Those that agree with the user's settings, as the pipeline's always do."""
+        least, most = self.modes
+        allowed = [
+            each
+            for each in candidates
+            if each.source == "pipeline"
+            or (self.is_open and least <= min(each.system.n_modes) and max(each.system.n_modes) <= most)
+        ]
+        return [each for each in allowed if each.prior is not None and self.refine is True] or allowed
+
+    def _linears(self) -> list[Candidate]:
+        """Least-squares models. The horizon shrinks until one of them can follow the plant, if it is unstable."""
+        ladder = self.orders.ladder(self.study)
+        while True:
+            linears = self.study.map(partial(linear, self.study), ladder)
+            if (
+                self.study.horizon == 1
+                or (cheapest(linears).score.rmse <= 3 * self.study.scaling.scale).all()
+            ):
+                return self._note(linears)
+            self.study.horizon = max(1, self.study.horizon // 4)
+
+    def _fitted(self, lags: Lags, pipeline: Any) -> list[Any]:
+        records = self.study.records
+        return self.study.map(partial(stages.fitted, records, lags, pipeline), range(records.n_outputs))
+
+    def _from_pipeline(self, lags: Lags) -> list[Candidate]:
+        pipelines = self._pipelines[lags] = self._fitted(lags, self.pipeline)
+        plain = stages.as_candidate(self.study, lags, pipelines)
+        if not (self.refine and all(map(stages.is_refinable, pipelines))):
+            return self._note([plain])
+        starts = [
+            stages.compact(self.study, plain.system, affine) for affine in (False, True)[: 1 + self.is_open]
+        ]
+        return self._note([plain, *self._refined(self.study, starts, "pipeline")])
+
+    def _refined(self, study: Study, systems: list[System], source: str) -> list[Candidate]:
+        """Each system refined; and where the record seems to saturate, also with those limits."""
+        if np.isfinite(limits := moves.saturation(study.records.outputs)).any():
+            systems = systems + [attrs.evolve(system, limits=limits) for system in systems]
+        return study.map(partial(refined, study, source=source), systems)
+
+    def _grow(self, linears: list[Candidate]) -> None:
+        """From a second-order model: modes and then curves, and the reverse. Then from the pipeline's modes."""
+        systems = [each.system for each in _of_order(linears, 2) + _of_order(linears, 4)]
+        start = cheapest(
+            _of_order(self._note(self._refined(self.study, list(dict.fromkeys(systems)), "linear")), 2)
+        )
+        proposed = [each for each in self._from_pipeline(start.system.lags) if each.prior is not None]
+        study = self.study
+        if integrating := self._integrating(start.system.lags):
+            self._lineage(study, start, "split")  # a curve that depends on the level would not extrapolate
+            study, start = integrating
+        self._lineage(study, start, "split", "bend")
+        self._lineage(study, start, "bend", "split")
+        if proposed and cheapest(proposed).cost < cheapest(self.found).cost + 0.3:
+            self._lineage(self.study, cheapest(proposed), "split" if integrating else "bend", patience=0)
+
+    def _lineage(self, study: Study, start: Candidate, *kinds: str, patience: int = 1) -> None:
+        growth = Growth(study, self.orders, self.modes, self.pipeline.random_state, self._note)
+        for kind in kinds:
+            start, patience = growth.best_from(start, kind, patience), 0
+
+    def _integrating(self, lags: Lags) -> tuple[Study, Candidate] | None:
+        """A study in which the levels of integrating outputs play no part, and its linear model."""
+        study, outputs = self.study, tuple(np.flatnonzero(lags.ny).tolist())
+        while outputs and sum(lags.nu) and study.horizon >= 64:
+            study = attrs.evolve(self.study, integrating=outputs)
+            start = refined(study, study.linear(lags), "linear")
+            plausible = (start.score.rmse < 0.5 * study.scaling.scale) & _remembers(study, start.system)
+            if plausible[list(outputs)].all():
+                return study, self._note([start])[0]
+            outputs = tuple(output for output in outputs if plausible[output])
+        return None
+
+    def _finished(self, winner: Candidate) -> Candidate:
+        """The winner, fitted to all the rows if the search saw only some."""
+        study, system = self.study, winner.system
+        if study.size <= SEARCH_ROWS or (winner.prior is None and winner.source == "pipeline"):
+            return winner
+        if winner.prior is None:
+            return attrs.evolve(winner, system=study.linear(system.lags, size=study.size))
+        study = attrs.evolve(study, integrating=winner.integrating)
+        windows = study.windows(system.lags, study.horizon, rows=study.size)
+        prior = attrs.evolve(winner.prior, size=winner.prior.size * study.size / SEARCH_ROWS)
+        fit = study.refinement(system, windows, study.noise(system), prior)
+        return attrs.evolve(winner, system=fit.advance(6).result)
+
+    def _verdict(self, winner: Candidate, pipelines: list[Any]) -> str:
+        if winner.prior is not None:
+            return "applied"
+        if not self.refine:
+            return "skipped, as refine=False"
+        if not all(map(stages.is_refinable, pipelines)):
+            return "skipped, as the classifier or the regressor has no parametric form"
+        return "tried, and left out as it did not help on the held-out stretches"
+
+
+def _of_order(candidates: list[Candidate], order: int) -> list[Candidate]:
+    """Those whose number of lags is nearest to ``order`` for each signal."""
+    gaps = [abs(len(c.system.lags) - order * len(c.system.lags.ny + c.system.lags.nu)) for c in candidates]
+    return [each for each, gap in zip(candidates, gaps, strict=True) if gap == min(gaps)]
+
+
+def _remembers(study: Study, system: System) -> Any:
+    """Whether each output of a linear system keeps the effect of a pulse, unlike one whose unit root cancels."""
+    p, lead = len(system.laws), system.lags.span
+    signals = np.zeros((2, lead + study.horizon, study.records.signals.shape[1]))
+    signals[1, lead, p:] = np.nanstd(study.records.inputs, axis=0)
+    spans = np.array([[lead, len(signals[0])]]) + np.array([[0], [len(signals[0])]])
+    windows = Windows.of(np.vstack(signals), spans, lead)
+    attrs.evolve(system, bounds=system.bounds + np.array([-np.inf, np.inf])).run(windows.signals, windows)
+    calm, pulsed = np.split(windows.signals[:, :p], 2)
+    return np.abs(pulsed - calm)[-1] > 0.3 * np.abs(pulsed - calm).max(axis=0)

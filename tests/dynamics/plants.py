@@ -1,0 +1,127 @@
+"""Simulated machines. Each function maps an input to the output without measurement noise."""
+
+import numpy as np
+from scipy import signal
+
+
+def band_limited(rng, n, cutoff):
+    u = signal.sosfilt(signal.butter(4, cutoff, output="sos"), rng.normal(size=n + 500))[500:]
+    return u / u.std()
+
+
+def steps(rng, n, hold):
+    return np.repeat(rng.uniform(-1.7, 1.7, n), rng.integers(1, 2 * hold, n))[:n]
+
+
+def mass(u, force, dt, substeps=10):
+    """The position of a unit mass. ``force(x, v, z)`` gives the force on it, and the rate of a hidden z."""
+    x = v = z = 0.0
+    y, h = np.empty(len(u)), dt / substeps
+    for k, drive in enumerate(u.tolist()):
+        y[k] = x
+        for _ in range(substeps):
+            push, rate = force(x, v, z)
+            v += h * (drive + push)
+            x, z = x + h * v, z + h * rate
+    return y
+
+
+def hysteresis(u):
+    """A Bouc-Wen oscillator."""
+    return mass(
+        u, lambda x, v, z: (-0.5 * x - 0.1 * v - z, 0.7 * v - 0.8 * abs(v) * z + 0.3 * v * abs(z)), 0.3
+    )
+
+
+def impact(u):
+    """An oscillator that hits a stiff stop."""
+    return mass(u, lambda x, v, z: (-x - 0.4 * v - (x > 0.6) * (12 * (x - 0.6) + v), 0), 0.2)
+
+
+def friction(u):
+    """A sprung mass with Coulomb friction, which sticks."""
+    return mass(u, lambda x, v, z: (-x - 0.2 * v - 0.4 * max(-1, min(1, v / 0.005)), 0), 0.15, 30)
+
+
+def servo(u):
+    """A fast-sampled free mass with Coulomb friction: it integrates."""
+    return mass(u, lambda x, v, z: (-v - 0.3 * max(-1, min(1, v / 0.002)), 0), 0.02)
+
+
+def tanks(u):
+    """Two tanks in series. The upper one overflows, in part into the lower one, whose sensor saturates."""
+    upper, lower, y = 3.5, 3.5, np.empty(len(u))
+    for k, pump in enumerate((1 + 0.4 * u).clip(0)):
+        y[k] = lower
+        upper += 0.26 * pump - 0.13 * upper**0.5
+        spill, upper = max(upper - 7, 0), min(max(upper, 0), 7)
+        lower = min(max(lower + 0.17 * upper**0.5 + 0.7 * spill - 0.16 * lower**0.5, 0), 8.5)
+    return y
+
+
+def backlash(u):
+    play = np.zeros(len(u))
+    for k in range(1, len(u)):
+        play[k] = np.clip(play[k - 1], u[k] - 0.4, u[k] + 0.4)
+    return signal.lfilter([0, 0.2, 0.1], [1, -1.3, 0.6], play)
+
+
+def dead_zone(u):
+    return signal.lfilter([0, 0, 0, 0, 0.3], [1, -1.5, 0.7], u - u.clip(-0.5, 0.5))
+
+
+def saturation(u):
+    return signal.lfilter([0, 0.05, 0.04], [1, -1.6, 0.68], u).clip(-1.0, 0.8)
+
+
+def rectifier(u):
+    return np.abs(signal.lfilter([0, 0.1, 0.08], [1, -1.6, 0.78], u) + 0.7)
+
+
+def linear(u):
+    return signal.lfilter([0, 1, 0.5], [1, -1.5, 0.7], u)
+
+
+def two_modes(u):
+    y = np.zeros(len(u))
+    for k in range(2, len(u)):
+        a, b, c = y[k - 1], y[k - 2], u[k - 1]
+        y[k] = 0.6 * a - 0.3 * b + c + 0.3 if a > 0 else -0.5 * a + 0.2 * b + 0.5 * np.sin(2 * c) - 0.4
+    return y
+
+
+def three_modes(u):
+    y = np.zeros(len(u))
+    for k in range(1, len(u)):
+        a, b = y[k - 1], 2.3 * u[k - 1]
+        if 4 * a - b + 10 < 0:
+            y[k] = -0.4 * a + b + 1.5
+        else:
+            y[k] = 0.5 * a - b - 0.5 if 5 * a + b - 6 <= 0 else -0.3 * a + 0.5 * b - 1.7
+    return y
+
+
+# name: the plant, its input, the input's setting, samples, and the output noise as a share of its deviation
+PLANTS = {
+    "hysteresis": (hysteresis, band_limited, 0.25, 4000, 0.01),
+    "impact": (impact, band_limited, 0.12, 3000, 0.01),
+    "friction": (friction, band_limited, 0.05, 3000, 0.01),
+    "servo": (servo, steps, 60, 6000, 0.001),
+    "tanks": (tanks, band_limited, 0.03, 1000, 0.01),
+    "backlash": (backlash, band_limited, 0.15, 1500, 0.02),
+    "dead zone": (dead_zone, steps, 5, 1000, 0.05),
+    "saturation": (saturation, steps, 15, 1000, 0.0),
+    "rectifier": (rectifier, steps, 5, 1000, 0.03),
+    "linear": (linear, steps, 3, 500, 0.2),
+    "two modes": (two_modes, steps, 1, 1000, 0.1),
+    "three modes": (three_modes, steps, 1, 1000, 0.05),
+}
+
+
+def record(name, seed=0, gain=1.0, n=None):
+    """(y, u) of one experiment, with the input scaled by ``gain``."""
+    plant, excite, setting, length, noise = PLANTS[name]
+    rng = np.random.default_rng(seed)
+    u = gain * excite(rng, n or length, setting)
+    y = plant(u)
+    return y + noise * y.std() * rng.normal(size=len(y)), u
