@@ -27,10 +27,8 @@ def find_modes(
         partition = refiner.refine(searched, [Candidate(labels, STEP_ONE)], search)
         partition = _numbered(partition, len(rows), refiner)
     if len(rows) < len(samples):
-        if hasattr(refiner, "extend"):
-            partition = refiner.extend(partition, rows, samples, search)
-        else:
-            partition = _classify_the_rest(partition, rows, samples, search)
+        extended = refiner.extend(partition, rows, samples, search) if hasattr(refiner, "extend") else None
+        partition = extended or _classify_the_rest(partition, rows, samples, search)
         partition = _numbered(partition, len(samples), refiner)
         search.progress("all rows labelled")
     return local, partition

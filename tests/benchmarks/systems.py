@@ -116,6 +116,12 @@ DEVELOPMENT = {
             lambda a, b, c: np.sin(2 * a + b) - c,
         ],
     ),
+    "middle stretch": system(1, lambda a: abs(a) < 0.35, [lambda a: np.sin(3 * a), lambda a: 1.5 - 3 * a**2]),
+    "three curves": system(
+        1,
+        lambda a: np.digitize(a, [-0.3, 0.35]),
+        [lambda a: np.cos(5 * a), lambda a: 2 + a, lambda a: np.exp(a) - 3 * a**2],
+    ),
     "saturation": system(
         1,
         lambda a: np.digitize(a, [-0.4, 0.4]),

@@ -1,7 +1,6 @@
-"""The prior in space: modes are regions that a simple classifier tells apart. The search splits and merges."""
+"""The prior in space: modes are regions that a simple classifier tells apart."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 import attrs
 import numpy as np
@@ -9,150 +8,91 @@ import numpy as np
 import pwsframework as pws
 
 from .boundaries import FAMILIES
-from .labelling import Labelling, Space
-from .mode import Mode, robust_scaling
+from .climb import Climb
+from .continuity import smooth_advantage
+from .labelling import Labelling
+from .mode import robust_scaling
+from .space import Space, assign, log_density
 
-DEBUG = False
+MAX_ROWS = 5_000
 
 
 @attrs.frozen
 class Regions:
+    """Boundaries may take the shapes that the pipeline's classifier lists in ``families``; else any."""
+
     def best_partition(
         self, samples: pws.Samples, candidates: Sequence[pws.Candidate], search: pws.Search
     ) -> pws.Partition:
-        climb = Climb(samples, search)
-        best = climb.run(candidates)
-        return pws.Partition(
-            best.labels, best.source, {k: l.evidence for k, l in climb.best.items()}, best.regions, best
-        )
-
-
-class Climb:
-    def __init__(self, samples: pws.Samples, search: pws.Search) -> None:
-        X, y = pws.Scaling.standard(samples.X)(samples.X), robust_scaling(samples.y)(samples.y)
-        self.samples, self.search = samples, search
-        self.space = Space(X, y, X[:, search.mode_columns], getattr(search.classifier, "families", FAMILIES))
-        whole = Mode.fit_afresh(X, y)
-        self.best = {
-            1: Labelling(np.zeros(len(y), np.intp), np.zeros(1, np.intp), [whole], None, "one smooth model")
+        if len(samples) > MAX_ROWS:
+            raise ValueError(f"the search for modes takes at most {MAX_ROWS:,} rows; lower search_size")
+        if search.n_modes == 1:
+            return pws.Partition(np.zeros(len(samples), np.intp), "one smooth model")
+        space = _space(samples, samples, search)
+        climb = Climb(space, samples, search)
+        climb.run(candidates)
+        if search.n_modes:
+            climb.reach(search.n_modes)
+        limit = search.n_modes or search.max_modes
+        allowed = {count: labelling for count, labelling in climb.best.items() if count <= limit}
+        scores = {
+            count: labelling.evidence
+            for count, labelling in climb.best.items()
+            if search.n_modes or count <= limit
         }
-        self.cost = 1.5 * np.log(len(y))
-        self.proposed = []
-        self.tried = set()
-
-    def polish(self, draft):
-        done = self.space.polish(draft)
-        count = len(done.modes)
-        if DEBUG:
-            print(
-                "   polish",
-                draft.source,
-                len(draft.modes),
-                round(draft.evidence),
-                "->",
-                count,
-                round(done.evidence, 1),
-                done.boundaries
-                and (
-                    done.boundaries.shape.family,
-                    done.boundaries.shape.columns,
-                    round(done.boundaries.evidence),
-                ),
-                np.bincount(done.regions),
-                (~done.inliers).sum(),
-            )
-        if count not in self.best or done.evidence > self.best[count].evidence:
-            self.best[count] = done
-        self.search.progress(f"{count} modes")
-        return done
-
-    def proposals(self, rows):
-        for old, found in self.proposed:
-            if np.sum(old != rows) <= 0.03 * rows.sum():
-                return found
-        part = self.samples.take(rows)
-        found = []
-        for proposer in self.search.proposers:
-            for candidate in proposer.propose(part, self.search):
-                labels = np.full(len(rows), -1)
-                labels[rows] = candidate.labels
-                found.append(pws.Candidate(labels, candidate.source))
-        self.proposed.append((rows, found))
-        return found
-
-    def splits(self, current, extra=()):
-        for region in range(len(current.owners)):
-            rows = current.regions == region
-            for candidate in [*extra, *self.proposals(rows)]:
-                pieces = np.where(rows, candidate.labels, -1)
-                if pieces.max() < 1 or id(candidate) in self.tried:
-                    continue
-                regions = np.where(
-                    rows, np.where(pieces < 0, -1, len(current.owners) + pieces), current.regions
+        if search.n_modes:
+            best = allowed[max(allowed)]
+            if len(best.modes) < limit:
+                return pws.Partition(
+                    _halved(best.labels, space.Z, limit), "cut to the count asked for", scores
                 )
-                owners = np.append(current.owners, len(current.modes) + np.arange(pieces.max() + 1))
-                draft = self.space.draft(regions, owners, current, candidate.source)
-                if len(draft.modes) > len(current.modes):
-                    unassigned = -2.0 * np.sum(draft.regions < 0)
-                    gain = (
-                        draft.evidence
-                        + unassigned
-                        - sum(m.evidence for m in current.modes)
-                        - self.cost * (len(draft.modes) - len(current.modes))
-                    )
-                    yield gain, draft, candidate
+            return pws.Partition(best.labels, best.source, scores, best.regions, best)
+        best = max(allowed.values(), key=lambda labelling: labelling.evidence)
+        owners, advantage = _joined_where_smooth(space, best)
+        scores[owners.max() + 1] = best.evidence + advantage
+        source = best.source if owners.any() else "one smooth model"
+        return pws.Partition(owners[best.regions], source, scores, best.regions, best)
 
-    def merges(self, current):
-        for a, b in combinations(range(len(current.modes)), 2):
-            if not self.touch(current, a, b):
-                continue
-            labels = np.where(current.labels == b, a, current.labels)
-            draft = self.space.draft(labels, np.arange(len(current.modes)), current, current.source)
-            yield draft.evidence - sum(m.evidence for m in current.modes) + self.cost, draft
+    def extend(
+        self, partition: pws.Partition, rows: pws.Indices, samples: pws.Samples, search: pws.Search
+    ) -> pws.Partition | None:
+        """Label all samples with the models of the subsample, and boundaries refitted to all of them."""
+        best: Labelling | None = partition.state
+        if best is None or best.boundaries is None or not partition.labels.any():
+            return None
+        space = _space(samples, samples.take(rows), search)
+        likelihoods = np.array([log_density(*mode.surprises(space.X, space.y)) for mode in best.modes])[
+            best.owners
+        ]
+        regions = assign(best.boundaries.sharpened(space.Z, likelihoods).scores(space.Z), likelihoods)
+        if len(np.unique(regions)) < len(best.owners):
+            regions[rows] = best.regions
+        owners = partition.labels[np.unique(best.regions, return_index=True)[1]]
+        return attrs.evolve(partition, labels=owners[regions], regions=regions)
 
-    def touch(self, current, a, b):
-        scores = current.boundaries.scores(self.space.Z)
-        top = current.owners[np.argsort(scores, axis=0)[-2:]]
-        return (np.sort(top, axis=0).T == [a, b]).all(axis=1).any()
 
-    def simplify(self, current):
-        while len(current.modes) > 1:
-            for gain, draft in sorted(self.merges(current), key=lambda m: -m[0])[:2]:
-                if gain > -15 and (done := self.polish(draft)).evidence > current.evidence:
-                    current = done
-                    break
-            else:
-                break
-        return current
+def _space(samples: pws.Samples, reference: pws.Samples, search: pws.Search) -> Space:
+    X, y = pws.Scaling.standard(reference.X)(samples.X), robust_scaling(reference.y)(samples.y)
+    return Space(X, y, X[:, search.mode_columns], getattr(search.classifier, "families", FAMILIES))
 
-    def run(self, candidates):
-        current, patience = self.best[1], 1
-        for _ in range(20):
-            options = sorted(
-                self.splits(current, candidates if len(current.modes) == 1 else ()), key=lambda m: -m[0]
-            )
-            if DEBUG:
-                print(
-                    "at",
-                    len(current.modes),
-                    round(current.evidence, 1),
-                    [(round(g), d.source, len(d.modes)) for g, d, _ in options],
-                )
-            results = []
-            for gain, draft, candidate in options[:4]:
-                if gain < -30 or (
-                    results
-                    and gain < options[0][0] - 30
-                    and max(r.evidence for r in results) > current.evidence + 20
-                ):
-                    break
-                self.tried.add(id(candidate))
-                results.append(self.polish(draft))
-            results = [r for r in results if len(r.modes) > 1]
-            if not results:
-                break
-            top = self.simplify(max(results, key=lambda r: r.evidence))
-            if top.evidence <= current.evidence + 1:
-                break
-            current = top
-        return max(self.best.values(), key=lambda l: l.evidence)
+
+def _joined_where_smooth(space: Space, labelling: Labelling) -> tuple[pws.Indices, float]:
+    """Each region's mode once those that blend into each other are one, and the evidence that this gains."""
+    if labelling.boundaries is None:
+        return labelling.owners, 0.0
+    scores, joined, total = labelling.boundaries.scores(space.Z), np.arange(len(labelling.modes)), 0.0
+    for first, second in space.touching(labelling):
+        if (advantage := smooth_advantage(space, labelling, scores, first, second)) > 0:
+            joined[joined == joined[second]] = joined[first]
+            total += advantage
+    return pws.by_first_appearance(joined[labelling.owners]), total
+
+
+def _halved(labels: pws.Indices, Z: pws.Array, count: int) -> pws.Indices:
+    """Where the data hold fewer modes than the user wants, halve the largest until there are enough."""
+    labels = labels.copy()
+    for new in range(labels.max() + 1, count):
+        rows = np.flatnonzero(labels == np.bincount(labels).argmax())
+        order = np.argsort(Z[rows, Z[rows].std(axis=0).round(6).argmax()], kind="stable")
+        labels[rows[order[len(rows) // 2 :]]] = new
+    return labels

@@ -41,3 +41,9 @@ class Evidence:
         self, samples: pws.Samples, candidates: Sequence[pws.Candidate], search: pws.Search
     ) -> pws.Partition:
         return self._prior().best_partition(samples, candidates, search)
+
+    def extend(
+        self, partition: pws.Partition, rows: pws.Indices, samples: pws.Samples, search: pws.Search
+    ) -> pws.Partition | None:
+        prior = self._prior()
+        return prior.extend(partition, rows, samples, search) if hasattr(prior, "extend") else None
