@@ -8,15 +8,14 @@ import pandas as pd
 
 from ..dynamics.estimator import PiecewiseARX
 from ..files.record import Record
-from .inputs import configured, record_of, table_of
+from .inputs import configured, orders, record_of, table_of
 from .outcome import Outcome
 from .results import by_output
 from .runs import free_run
 
 
 def run(arguments: Namespace) -> Outcome:
-    orders = {"ny": arguments.ny, "nu": arguments.nu, "delay": arguments.delay}
-    model = configured(PiecewiseARX(), arguments, n_modes=arguments.modes, **orders)
+    model = configured(PiecewiseARX(), arguments, n_modes=arguments.modes, **orders(arguments))
     first = _read(arguments.files[0], arguments.output, arguments.input, arguments)
     others = [
         _read(path, arguments.output, arguments.input, arguments, first) for path in arguments.files[1:]

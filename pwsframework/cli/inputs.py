@@ -15,12 +15,13 @@ from ..files.stamps import days, holds_dates, time_columns
 from ..files.table import Table, read_table
 
 NO_TIME = "none"
+COLUMN_OPTIONS = ("target", "features", "output", "input", "x", "y")
 
 
-def table_of(path: str, arguments: Namespace) -> Table:
-    return read_table(
-        path, **{name: getattr(arguments, name, None) for name in attrs.fields_dict(ReadOptions)}
-    )
+def table_of(path: str, arguments: Namespace, expected: Sequence[str] = ()) -> Table:
+    options = {name: getattr(arguments, name, None) for name in attrs.fields_dict(ReadOptions)}
+    named = ",".join(getattr(arguments, name, None) or "" for name in COLUMN_OPTIONS)
+    return read_table(path, **options).headed_by([*named.split(","), *expected])
 
 
 def names_in(table: Table, listed: str | Sequence[str] | None) -> list[str]:
@@ -73,6 +74,10 @@ def record_of(table: Table, outputs: Any, inputs: Any, arguments: Namespace, *, 
     return Record.of(table, outputs, inputs, time, gaps=gaps)
 
 
+def orders(arguments: Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in ("ny", "nu", "delay")}
+
+
 def configured(estimator: Any, arguments: Namespace, **flags: Any) -> Any:
     """Apply the flags that were given and each ``--set``, and see that the result can be saved."""
     given = {name: value for name, value in flags.items() if value is not None}
@@ -81,7 +86,10 @@ def configured(estimator: Any, arguments: Namespace, **flags: Any) -> Any:
     settings = dict(arguments.set)
     if both := sorted(given.keys() & settings.keys()):
         raise ValueError(f"{both[0]} is given twice, by its own option and by --set")
-    estimator.set_params(**given | settings)
+    try:
+        estimator.set_params(**given | settings)
+    except ValueError as error:
+        raise ValueError(f"--set: {error}") from error
     if arguments.save:
         check_saveable(estimator)
     return estimator

@@ -5,6 +5,7 @@ import math
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -55,18 +56,22 @@ def deliver(outcome: Outcome, arguments: Namespace, command: str, notes: list[st
         from ..files.saving import save as save_model
 
         save_model(outcome.model, save, columns=outcome.columns)
-    if out and out != STDOUT:
+    if plain := not arguments.json and out != STDOUT:
+        print(outcome.text.rstrip(), flush=True)
+    if out == STDOUT:
+        write_csv(outcome.table(), sys.stdout)
+    elif out:
         with replacing(out) as stream:
             write_csv(outcome.table(), stream)
     if report:
+        with redirect_stdout(sys.stderr):
+            html = outcome.page().html(command, notes)
         with replacing(report) as stream:
-            stream.write(outcome.page().html(command, notes).encode(errors="replace"))
-    if out == STDOUT:
-        write_csv(outcome.table(), sys.stdout)
-    elif arguments.json:
+            stream.write(html.encode(errors="replace"))
+    if arguments.json:
         print(json.dumps(_plain({**outcome.data, "notes": notes}), indent=2, allow_nan=False))
-    else:
-        print(outcome.text.rstrip(), *(f"Wrote {path}" for path in (save, out, report) if path), sep="\n")
+    elif plain and (written := [path for path in (save, out, report) if path]):
+        print("Wrote", ", ".join(written))
     sys.stdout.flush()
 
 

@@ -26,9 +26,9 @@ class Application:
         model, columns = load_with_columns(arguments.model)
         if not hasattr(model, "predict"):
             raise ValueError(f"{arguments.model} holds a {type(model).__name__}, which does not predict")
-        table = table_of(arguments.file, arguments)
         own_inputs, outputs, count = _own_columns(model)
         outputs = columns.get("outputs", outputs)
+        table = table_of(arguments.file, arguments, [*outputs, *columns.get("inputs", own_inputs)])
         inputs = names_in(table, arguments.input or columns.get("inputs", own_inputs))
         present = all(table.matches(name) and table.column(name).notna().any() for name in outputs)
         measured = names_in(table, arguments.output or (outputs if present else None))

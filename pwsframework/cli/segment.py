@@ -1,57 +1,69 @@
 """``pws segment``"""
 
 from argparse import Namespace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..files.record import Record
+from ..pipeline.estimator import PWSPipeline
 from ..segmentation.estimator import Segmenter
-from .inputs import configured, record_of, table_of
+from .inputs import configured, orders, record_of, table_of
 from .outcome import Outcome
 from .results import by_output
 
 
 def run(arguments: Namespace) -> Outcome:
-    orders = {"ny": arguments.ny, "nu": arguments.nu, "delay": arguments.delay}
-    model = configured(
-        Segmenter(), arguments, n_segments=arguments.segments, min_length=arguments.min_length, **orders
-    )
-    record = record_of(
-        table_of(arguments.file, arguments), [arguments.output], arguments.input, arguments, gaps=False
-    )
-    y, line = record.y.iloc[:, 0], record.timeline
-    model.fit(y, record.u)
-    start, stop, mode = model.segments_.T
-    segments = pd.DataFrame(
-        {
-            "start": start,
-            "length": stop - start,
-            "mode": mode,
-            "from": line.stamps[start],
-            "to": line.stamps[stop - 1],
-            "mean": [y.iloc[first:last].mean() for first, last in zip(start, stop, strict=True)],
-        }
-    )
+    model, table = _segmenter(arguments), table_of(arguments.file, arguments)
+    record = record_of(table, [arguments.output], arguments.input, arguments, gaps=False)
+    y = record.y.iloc[:, 0]
+    segments = _segments(model.fit(y, record.u), record)
 
     def rows() -> pd.DataFrame:
-        number = np.repeat(np.arange(len(start)), stop - start)
+        number = np.repeat(segments.index, segments["length"])
         return record.stamped(
             by_output([y.name], measured=y, segment=number, mode=model.labels_, fitted=model.fitted_)
         )
 
-    def page() -> object:
+    def page() -> Any:
         from ..report.segments import segments_page
 
         return segments_page(record.source, model, y, record.axis(), segments)
 
-    times = line.stamps[model.change_points_]
-    data = {
-        **record.columns(),
-        **model.summary_,
-        "change_times": times,
-        "segments": segments.to_dict("records"),
-    }
-    text = model.summary()
-    if line.name and len(times):
-        text += f"\nChanges at {line.name} {', '.join(map(str, times))}"
-    return Outcome(text, data, rows, page, model, record.columns())
+    lines = [
+        f"{y.name}: {len(segments)} segment(s) of {model.n_modes_} mode(s) in {len(y)} samples"
+        + f"; {len(model.outliers_)} lone spike(s) set aside" * bool(len(model.outliers_)),
+        segments.to_string(index=False, formatters={"mean": "{:.6g}".format}),
+    ]
+    data = record.columns() | model.summary_
+    data |= {"change_times": segments["from"][1:], "segments": segments.to_dict("records")}
+    return Outcome("\n".join(lines), data, rows, page, model, record.columns())
+
+
+def _segmenter(arguments: Namespace) -> Segmenter:
+    """A setting that is not the segmenter's own is its pipeline's."""
+    model = Segmenter()
+    own = model.get_params()
+    if rest := {name.removeprefix("pipeline__"): value for name, value in arguments.set if name not in own}:
+        model.pipeline = PWSPipeline().set_params(**rest)
+    arguments.set = [(name, value) for name, value in arguments.set if name in own]
+    return configured(
+        model, arguments, n_segments=arguments.segments, min_length=arguments.min_length, **orders(arguments)
+    )
+
+
+def _segments(model: Segmenter, record: Record) -> pd.DataFrame:
+    """A row for each segment. ``start`` counts samples from 0; ``from`` and ``to`` are the file's stamps."""
+    (start, stop, mode), stamps = model.segments_.T, record.timeline.stamps
+    means = [record.y.iloc[first:last, 0].mean() for first, last in zip(start, stop, strict=True)]
+    return pd.DataFrame(
+        {
+            "from": stamps[start],
+            "to": stamps[stop - 1],
+            "start": start,
+            "length": stop - start,
+            "mode": mode,
+            "mean": means,
+        }
+    )

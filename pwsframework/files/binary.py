@@ -80,6 +80,7 @@ def _vectors(name: str, value: Any) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def _numbered(frame: pd.DataFrame, options: ReadOptions) -> Contents:
+    frame = frame.apply(lambda column: column.dt.total_seconds() if column.dtype.kind == "m" else column)
     names = [str(name) for name in frame.columns]
     return (
         frame.set_axis(range(len(names)), axis=1).set_axis(range(1, len(frame) + 1)),

@@ -13,6 +13,7 @@ from .cells import is_value, is_word
 
 Row = list[str]
 SAMPLE_ROWS = 1000
+JUDGED_COLUMNS = 20
 SPOILT = re.compile(r"(.*[\s(<>~])?-?[0-9]+[.,][0-9]+([\s)*-].*)?|\([0-9]+\)|#[A-Z/0]+[!?]")  # no name
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean)\W*", re.IGNORECASE)
 
@@ -47,7 +48,7 @@ def find_layout(rows: list[Row], header: int | None) -> Layout:
 
 def _split(rows: list[Row]) -> tuple[int, list[Row]]:
     """How many rows stand above the data, and those of them that name columns."""
-    later = rows[len(rows) // 2 :]
+    later = [row[:JUDGED_COLUMNS] for row in rows[len(rows) // 2 :][:100]]
     numeric = [
         sum(map(is_value, column)) >= max(1, sum(map(is_word, column)))
         for column in zip_longest(*later, fillvalue="")
@@ -63,7 +64,11 @@ def _split(rows: list[Row]) -> tuple[int, list[Row]]:
     names = [i for i in range(first) if words[i] and wide[i] and not values[i]]
     if names:  # what follows the header is data, bad cells and all, but for a row of units such as "-"
         end = next(i for i in range(names[-1] + 1, first + 1) if values[i])
-        units = [i for i in range(names[-1] + 1, end) if any(map(is_word, rows[i])) or "-" in rows[i]]
+        units = [
+            i
+            for i in range(names[-1] + 1, end)
+            if any(map(is_word, rows[i])) or {"-", "--", "---"} & {*rows[i]}
+        ]
         return max(names + units) + 1, [rows[i] for i in names]
     if first and words[first - 1]:  # a header with numbers among its names, or one that is too short
         return first, [rows[first - 1]]

@@ -8,18 +8,20 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from ..contracts.data import Array
-from .cells import NUMBER, STAMP
+from .cells import CLOCK, NUMBER, STAMP
 from .table import Table, bare
 
 TIME_NAMES = re.compile(
     r"t|(elapsed[ _]?)?times?(_[a-z]+)?|time[ _]?stamp|date([ _/]?time)?|year|zeit|datum|temps"
 )
-CLOCK = r"[0-9]+:[0-9]{2}(:[0-9]{2})?([.,][0-9]+)?"
+COMPACT_DATE = r"(19|20)[0-9]{2}(0[1-9]|1[0-2])[0-3][0-9]"
 DAY = 86400
 
 
 def holds_dates(table: Table, column: str) -> bool:
     text = table.column(column).dropna().head(200).astype("str").str.strip().str.lower()
+    if bare(table.name(column)).startswith("dat") and text.str.fullmatch(COMPACT_DATE).all():
+        return True
     return bool(text.str.fullmatch(STAMP).mean() > 0.5 > text.str.fullmatch(NUMBER[","]).mean())
 
 
@@ -27,7 +29,7 @@ def time_columns(table: Table, taken: list[str]) -> list[str]:
     """The column that looks like the time, if any does; or a date and the time of day beside it."""
     numeric = table.numeric_names()
     free = [name for name in table.names if name not in taken]
-    dates = [name for name in free if name not in numeric and holds_dates(table, name)]
+    dates = [name for name in free if holds_dates(table, name)]
     clocks = [name for name in dates if re.fullmatch(CLOCK, str(table.column(name).iloc[0]).strip())]
     if days := [name for name in dates if name not in clocks]:
         return days[:1] if ":" in _text(table, days[:1]).iloc[0] else days[:1] + clocks[:1]
@@ -59,7 +61,9 @@ def read_times(table: Table, columns: list[str]) -> tuple[Array, pd.Series, pd.T
         if np.isnan(times).any():
             row = stamps.index[np.isnan(times).argmax()]
             cell = _text(table, columns)[row]
-            raise ValueError(f"row {row}: cannot read {cell!r} as a time; mend it, or say --date-format")
+            raise ValueError(
+                f"row {row}: cannot read {cell!r} as a time; mend it, or say --date-format or --time"
+            )
     return times, stamps, origin
 
 
@@ -70,10 +74,9 @@ def days(table: Table, column: str) -> Array:
 
 
 def _seconds(text: pd.Series, date_format: str | None) -> tuple[Array, pd.Timestamp | None]:
+    text = text.str.replace(r"(:[0-9]{2}),", r"\1.", regex=True)
     if date_format is None and re.fullmatch(CLOCK, text.iloc[0]):
-        clock = text.str.replace(",", ".").str.replace(r"^(\d+:\d+)$", r"\1:00", regex=True)
-        clock = clock.str.replace(r"^(\d+:\d+\.)", r"0:\1", regex=True)  # minutes and seconds
-        seconds = pd.to_timedelta(clock, errors="coerce").dt.total_seconds().to_numpy()
+        seconds = _clock(text).dt.total_seconds().to_numpy()
         # A clock starts again at midnight.
         return seconds if np.isnan(seconds).any() else np.unwrap(seconds, period=DAY), None
     readings = []
@@ -89,6 +92,14 @@ def _seconds(text: pd.Series, date_format: str | None) -> tuple[Array, pd.Timest
     return best, origin.tz_localize(None)
 
 
+def _clock(text: pd.Series) -> pd.Series:
+    if text.iloc[0][-1].isalpha():  # AM or PM
+        moments = pd.to_datetime(text, format="mixed", errors="coerce")
+        return moments - moments.dt.normalize()
+    text = text.str.replace(r"^(\d+:\d+)$", r"\1:00", regex=True)
+    return pd.to_timedelta(text.str.replace(r"^(\d+:\d+\.)", r"0:\1", regex=True), errors="coerce")
+
+
 def _formats(stamp: str) -> list[str]:
     """The formats that a stamp may have. Dates with dots have the day first."""
     if re.match(r"[0-9]{4}-[0-9]{2}", stamp):
@@ -96,9 +107,11 @@ def _formats(stamp: str) -> list[str]:
     if re.fullmatch(r"[0-9]{1,2}([-/.])[0-9]{1,2}\1[0-9]{2}( .*)?", stamp):  # pandas guesses no %y
         longer = re.sub(r"([0-9]{2})( |$)", r"20\1\2", stamp, count=1)
         return [form.replace("%Y", "%y") for form in _formats(longer)]
+    stamp = re.sub(r"(?i)\b[0-9]+(:[0-9:.]+ ?)[ap]m", r"11\1AM", stamp)  # pandas guesses nothing from 12 AM
     orders = [False] if re.match("[0-9]{4}", stamp) else [True] if "." in stamp[:3] else [True, False]
     with warnings.catch_warnings(action="ignore"):  # pandas warns where the order asked for cannot be
         guesses = [guess_datetime_format(stamp, dayfirst=order) for order in orders]
     if "may" in stamp.lower():  # both a month's name and its abbreviation
         guesses += [guess.replace("%B", "%b") for guess in guesses if guess]
-    return list(dict.fromkeys(filter(None, guesses))) or ["mixed"]
+    month_named = re.search("[A-Za-z]{3}", stamp)  # then each stamp can safely be read by itself
+    return list(dict.fromkeys(filter(None, guesses))) or ["mixed" if month_named else "ISO8601"]

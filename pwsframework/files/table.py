@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -60,6 +60,15 @@ class Table:
                     return found
         number = str(column).strip()
         return [int(number) - 1] if number.isdecimal() and 0 < int(number) <= len(self.names) else []
+
+    def headed_by(self, columns: list[str]) -> Self:
+        """Of several header rows, let the one that has these columns give the names."""
+        hits = [
+            sum(bool(attrs.evolve(self, headers=[row]).matches(name)) for name in columns)
+            for row in self.headers
+        ]
+        order = sorted(range(len(hits)), key=lambda i: -hits[i])
+        return attrs.evolve(self, headers=[self.headers[i] for i in order])
 
     def position(self, column: str | int) -> int:
         found = self.matches(column)

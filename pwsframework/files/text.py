@@ -8,16 +8,18 @@ from pathlib import Path
 
 import chardet
 import clevercsv
+import numpy as np
 import pandas as pd
 from fsspec.implementations.local import LocalFileSystem
 
-from .cells import NUMBER, decimal_mark, is_value
-from .layout import SAMPLE_ROWS, Layout, Row, filled, find_layout, without_blanks_and_footer
+from .cells import CLOCK, NUMBER, decimal_mark, is_value
+from .layout import SAMPLE_ROWS, Row, filled, find_layout, without_blanks_and_footer
 from .options import MAX_BYTES, ReadOptions, check_size
 
 # A table of numbers has too few letters to tell all the world's code pages apart.
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _NUMBER = re.compile("|".join(NUMBER.values()), re.IGNORECASE)
+COMMENT = re.compile(r"^(#|%|//)\s*(?=\w)(?![A-Z/0]+[!?]|N/A)")  # not #DIV/0! or #N/A
 NO_DELIMITER = "\x1f"
 
 
@@ -28,22 +30,23 @@ def read_text(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, list[Row]
     check_size(len(data))
     encoding = options.encoding or chardet.detect(data, include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
-        raise ValueError("it is not text, nor named as a workbook, Parquet, MATLAB or NumPy file")
+        raise ValueError("it is not text in a usual encoding (see --encoding), nor named as another format")
     stream = TextIOWrapper(BytesIO(data), encoding, errors="replace")
     lines = list(islice(stream, SAMPLE_ROWS))
     delimiter = options.delimiter or _delimiter(lines, options.decimal)
-    rows = [_fields(line, delimiter) for line in lines]
+    rows = _rows(lines, delimiter)
     layout = find_layout(rows, options.header)
     body = rows[layout.start :]
-    decimal = options.decimal or decimal_mark(chain(*body[:100])) or ("," if delimiter == ";" else None)
+    decimal = (
+        options.decimal or decimal_mark(islice(chain(*body), 2000)) or ("," if delimiter == ";" else None)
+    )
     stream.seek(0)
-    for _ in range(layout.start):
-        stream.readline()
     if delimiter == NO_DELIMITER:  # in a lone column a gap is written "", which pandas reads as an empty row
         stream = TextIOWrapper(BytesIO(re.sub(rb'(?m)^""$', b"NaN", stream.read().encode())), "utf-8")
     cells = pd.read_csv(
         stream,
         sep=r"\s+" if delimiter == " " else delimiter,
+        skiprows=layout.start,
         names=range(max(map(len, rows), default=0) + 1),
         decimal="," if decimal == "," != delimiter else ".",
         skipinitialspace=True,
@@ -54,13 +57,19 @@ def read_text(path: Path, options: ReadOptions) -> tuple[pd.DataFrame, list[Row]
     )
     cells.index += layout.start + 1
     cells = without_blanks_and_footer(cells)
-    return cells, _aligned(cells, layout, body, delimiter), decimal
+    if delimiter == " ":
+        _require_full_rows(cells)
+    headers = layout.headers
+    if delimiter in " \t" and len(headers) == 1 and not cells.empty:
+        headers = [_spaced_names(headers[0], lines[layout.start - 1], cells)]
+    return cells, _aligned(cells, headers, body, delimiter), decimal
 
 
 def _delimiter(lines: list[str], decimal: str | None) -> str:
     """CleverCSV's choice, from rows that are well below any title."""
     lines = [line.strip(" \n") for line in lines if re.search(r"\w", line)]
     sample = lines[len(lines) // 2 :][:50]
+    sample = sample[: max(3, 20_000 // max(map(len, sample), default=1))]
     one_name = bool(lines) and not re.search("[,; \t]", lines[0].split(" (")[0]) and not is_value(lines[0])
     if (
         one_name
@@ -71,32 +80,56 @@ def _delimiter(lines: list[str], decimal: str | None) -> str:
     unpadded = re.sub(r" *([,;\t| ]) *", r"\1", "\n".join(sample))
     if " " in unpadded and all(_NUMBER.fullmatch(word) for word in re.split("[ \n]", unpadded)):
         return " "
-    dialect = clevercsv.Sniffer().sniff(unpadded, delimiters=[mark for mark in ",;\t|" if mark != decimal])
+    # Beside another mark that every row has, commas between digits are decimal commas.
+    other_mark = any(all(mark in line for line in sample) for mark in ";\t|")
+    decimal_commas = decimal == "," or (other_mark and not re.search(r"\D,|,\D", unpadded))
+    dialect = clevercsv.Sniffer().sniff(unpadded, delimiters=list(";\t|" if decimal_commas else ",;\t|"))
     return (dialect and dialect.delimiter) or (" " if " " in unpadded else NO_DELIMITER)
 
 
-def _fields(line: str, delimiter: str) -> Row:
-    line = re.sub(r"^(#|%|//)\s*(?=\w)(?![A-Z/0]+[!?]|N/A)", "", line)  # NumPy writes its header as a comment
+def _rows(lines: list[str], delimiter: str) -> list[Row]:
+    lines = [COMMENT.sub("", line) for line in lines]  # NumPy writes its header as a comment
     if delimiter == " ":  # a unit in brackets belongs to the name before it
-        line = re.sub(r" (?=[(\[])", "\xa0", line.replace("\t", " ").strip())
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
+        lines = [re.sub(r" (?=[(\[])", "\xa0", line.replace("\t", " ").strip()) for line in lines]
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    return [[" ".join(cell.split()) for cell in row] for row in reader]
 
 
-def _aligned(cells: pd.DataFrame, layout: Layout, body: list[Row], delimiter: str) -> list[Row]:
+def _require_full_rows(cells: pd.DataFrame) -> None:
+    """Where spaces part the cells, a blank one moves all that follow it into the wrong columns."""
+    usual = cells.loc[:, cells.notna().mean() > 0.5].select_dtypes("number")
+    if (short := usual.iloc[:-1].isna().any(axis=1)).any():
+        raise ValueError(
+            f"row {short.idxmax()} lacks a cell, and spaces do not show which; write NaN in its place"
+        )
+
+
+def _spaced_names(names: Row, line: str, cells: pd.DataFrame) -> Row:
+    """A name for each column, where the header's ``line`` is not parted as the rows are."""
+    width = np.flatnonzero(cells.notna().any())[-1] + 1
+    if len(names) == width:
+        return [name.rstrip(",") for name in names]
+    if len(names) == width - 1 and cells[0].tolist() == list(range(1, len(cells) + 1)) and line[0] == '"':
+        return ["", *names]  # R writes no name above its row numbers
+    if len(names) == width - 1 and re.fullmatch(CLOCK, str(cells[1].iloc[0])):
+        return [names[0], "", *names[1:]]  # a space parts the date from the time of day
+    splits = (re.split(gap, COMMENT.sub("", line).strip()) for gap in (r"\s{2,}|\t", r"[,\s]+"))
+    return next((split for split in splits if len(split) == width), names)
+
+
+def _aligned(cells: pd.DataFrame, headers: list[Row], body: list[Row], delimiter: str) -> list[Row]:
     """The headers, once it is sure that each name stands above its own column."""
-    if not layout.headers or cells.empty:
+    if not headers or cells.empty:
         return []
-    width = max(map(len, layout.headers))
+    width, widest = max(map(len, headers)), max(map(filled, body), default=0)
     beyond = cells.iloc[:, width:].notna().any(axis=1)
-    short = delimiter == " " and 0 < max(map(filled, body), default=0) < width
+    short = delimiter == " " and widest < width
     if not (short or beyond.any()):
-        return [row for row in layout.headers if delimiter != " " or len(row) == width]
-    if delimiter == " " and beyond.all() and cells[0].tolist() == list(range(1, len(cells) + 1)):
-        return [["", *row] for row in layout.headers]  # R writes no name above its row numbers
-    if all(2 * filled(row) <= max(map(filled, body)) for row in layout.headers) and beyond.mean() > 0.9:
+        return [row for row in headers if delimiter != " " or len(row) == width]
+    if all(2 * filled(row) <= widest for row in headers) and beyond.mean() > 0.9:
         return []  # a title, and no header
     row = cells.index[0] if short else beyond.idxmax()
     raise ValueError(
         f"row {row} has {cells.loc[row].last_valid_index() + 1} cells, but the header has {width} names; "
-        "mend the file, or say --delimiter"
+        "mend the file, or say --delimiter or --header"
     )

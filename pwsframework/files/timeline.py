@@ -79,7 +79,7 @@ def _order(times: Array, stamps: pd.Series, where: str, *, strict: bool) -> Indi
         return order
     back = f"{where}: time goes back at row {stamps.index[(steps < 0).argmax() + 1]}"
     if len(np.unique(times)) == len(times):
-        warn(f"{back}, so the rows were sorted", stacklevel=3)
+        warn(f"{back}, so the rows were sorted (--time none keeps their order)", stacklevel=3)
         return times.argsort()
     if strict:  # a clock that was put back, or records one below the other: sorting would interleave them
         raise ValueError(f"{back} and repeats; give each experiment its own file ({AS_THEY_STAND})")

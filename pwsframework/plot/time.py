@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from numpy.typing import ArrayLike
 
 from ..metrics.modes import match_modes
@@ -12,9 +13,11 @@ from .style import COLOURS, GREY, axes, colour, legend, points, series_name
 
 def _against_time(ax: Axes | None, y: ArrayLike, time: ArrayLike | None) -> tuple[Axes, np.ndarray]:
     label = "sample" if time is None else str(getattr(time, "name", None) or "time")
-    return axes(ax, label, series_name(y)), np.arange(len(np.asarray(y))) if time is None else np.asarray(
-        time
-    )
+    ax, time = axes(ax, label, series_name(y)), np.arange(np.size(y)) if time is None else np.asarray(time)
+    if time.dtype.kind == "M":
+        ax.xaxis.set_major_locator(locator := AutoDateLocator())
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    return ax, time
 
 
 def trajectory(

@@ -57,7 +57,7 @@ def arx_page(
 
 
 def _one_mode(model: Any) -> Any:
-    return clone(model).set_params(n_modes=1)
+    return clone(model).set_params(n_modes=1, pipeline=None)
 
 
 def _initial(rivals: dict[str, Any]) -> int:

@@ -19,6 +19,10 @@ def segments_page(
         if changes
         else []
     )
+    if changes and (gain := model.pipeline_.summary_["evidence_over_smooth"]) is not None:
+        reasons.append(f"The log evidence exceeds that of no change by {gain:.1f} nats.")
+    if len(model.outliers_):
+        reasons.append(f"Set aside as no change: {counted(len(model.outliers_), 'lone spike')}.")
     caption = "Segments of one colour share a model."
     plots = [
         Plot("Segments", caption, partial(plot.segments, model, y, time=time), wide=True),

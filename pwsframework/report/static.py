@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 from .. import plot
 from ..metrics.signals import rmse
+from ..pipeline.estimator import PWSPipeline
 from .page import Grid, Page, Plot
 from .words import compared, counted, sureness
 
@@ -35,7 +36,7 @@ def _comparison(model: Any, train: pd.DataFrame, test: pd.DataFrame | None) -> t
         test = train.sample(frac=HELD_OUT, random_state=0)
         train, where = train.drop(test.index), "rows held out of a second fit"
         model = clone(model).fit(*_split(train))
-    smooth = model if model.n_modes_ == 1 else clone(model).set_params(n_modes=1).fit(*_split(train))
+    smooth = model if model.n_modes_ == 1 else PWSPipeline(n_modes=1).fit(*_split(train))
     X, y = _split(test)
     own, one, line = (
         float(rmse(y, each.predict(X))) for each in (model, smooth, _straight().fit(*_split(train)))

@@ -57,6 +57,12 @@ SPELLINGS = {
     "empty rows": CLEAN.replace("\n3", "\n\n  \n,\n3") + ",\n\n",
     "trailing commas": CLEAN.replace("\n", ",\n"),
     "totals": CLEAN + "Total,1254.75\nEnd of file\n",
+    "line break in a name": 'u,"y\n(m)"\n' + ROWS,
+    "header parted otherwise": "u y\n" + ROWS.replace(",", "\t"),
+    "ruled header": "u   y\n--- ---\n" + ROWS.replace(",", " "),
+    "date and time under one name": "time u y\n"
+    + "".join(f"2024-01-01 10:0{i} {U[i]} {Y[i]}\n" for i in range(4)),
+    "spaces in a name": "u   y   run number\n" + ROWS.replace(",", " ").replace("\n", " 1\n"),
     "header case": " U , Y \n" + ROWS,
 }
 
@@ -137,6 +143,7 @@ def test_a_gap_keeps_its_row(read, content):
         ('u,y\n1,"1,234"\n2,"5,678"\n', "row 2: the comma in '1,234' may mark decimals or thousands"),
         ("y,y\n" + ROWS, "several columns are called 'y'; say 1 or 2"),
         ("a,b\n" + ROWS, "no column 'y'; its columns are a, b"),
+        ("t u y\n0 1 2\n1   3\n2 1 4\n3 1 5\n", "row 3 lacks a cell"),
         ("u,y\n", "no rows"),
         ("", "empty"),
     ],
@@ -144,6 +151,10 @@ def test_a_gap_keeps_its_row(read, content):
 def test_errors_name_the_cause(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content).numbers("y")
+
+
+def test_the_header_row_that_has_the_wanted_column_gives_the_names(read):
+    assert read("Operator,Ann\n" + CLEAN).headed_by(["Y"]).names == ["u", "y"]
 
 
 def test_options_settle_what_is_ambiguous(read):
