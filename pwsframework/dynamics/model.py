@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..contracts.data import Array, Indices
 from ..contracts.state import FittedState
-from ..pipeline.estimator import _count
+from ..limits import count
 from . import control, forecasts, stages, summary
 from .lags import Lags
 from .noise import Noise
@@ -70,7 +70,7 @@ class FittedARX(FittedState):
         system, records = self._system(), self._records(y, u)
         values, modes = (
             records.split(each[:, 0] if records.flat else each)
-            for each in forecasts.ahead(system, records, _count("steps", steps))
+            for each in forecasts.ahead(system, records, count("steps", steps))
         )
         result = (values, modes) if is_several(y) else (values[0], modes[0])
         return result if return_modes else result[0]
@@ -100,7 +100,7 @@ class FittedARX(FittedState):
         """Trajectories (n_draws, samples[, outputs]) with noise that spreads them as the held-out errors spread."""
         system = self._system()
         given, window = self._start(system, u, y0, n_samples)
-        if _count("n_draws", n_draws) * len(window.signals) * self.n_outputs_ > MAX_DRAWN:
+        if count("n_draws", n_draws) * len(window.signals) * self.n_outputs_ > MAX_DRAWN:
             raise ValueError(f"the trajectories would hold over {MAX_DRAWN:,} numbers; lower n_draws")
         drawn = forecasts.draws(
             system, window, n_draws, self.disturbance_, self._noise().measurement, random_state
@@ -114,11 +114,12 @@ class FittedARX(FittedState):
         n_samples: int | None = None,
         level: float = 0.9,
         n_draws: int = 200,
+        random_state: Any = 0,
     ) -> tuple[Array, Array]:
         """The lower and upper edges of the band that holds a share ``level`` of the sampled trajectories."""
         if not 0 < level < 1:
             raise ValueError(f"level must lie between 0 and 1, not {level!r}")
-        drawn = self.sample(u, y0, n_samples, n_draws)
+        drawn = self.sample(u, y0, n_samples, n_draws, random_state)
         lower, upper = np.quantile(drawn, [(1 - level) / 2, (1 + level) / 2], axis=0, overwrite_input=True)
         return lower, upper
 
@@ -192,7 +193,7 @@ class FittedARX(FittedState):
     def _start(self, system: System, u: Any, y0: Any, n_samples: int | None) -> tuple[Array, Windows]:
         p, needed = self.n_outputs_, max(self.lags_.ny)
         if u is None and not self.n_inputs_:
-            inputs = np.empty((_count("n_samples", n_samples), 0))
+            inputs = np.empty((count("n_samples", n_samples), 0))
         else:
             inputs = as_columns(u, "u", self.names_[p:])
         given = np.empty((0, p)) if y0 is None else as_columns(y0, "y0", self.names_[:p])

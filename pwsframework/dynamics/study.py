@@ -5,12 +5,10 @@ from typing import Any, Self
 
 import attrs
 import numpy as np
-from joblib import Parallel, delayed
 
 from ..contracts.data import Array, Indices
-from ..contracts.search import _alone
 from ..metrics.signals import rmse
-from ..numerics import Scaling
+from ..numerics import Scaling, parallel_map
 from .forecasts import free_run, started
 from .frame import Frame
 from .lags import Lags
@@ -99,7 +97,7 @@ class Study:
         return min(160, self.size // 6)
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-        return Parallel(n_jobs=self.n_jobs)(delayed(_alone)(function, item) for item in items)
+        return parallel_map(function, items, self.n_jobs)
 
     def spans(self, lags: Lags, fold: int | None = None) -> Indices:
         """The runs of rows to fit to, without a held-out ``fold``."""

@@ -37,6 +37,12 @@ def _entry(candidate: Candidate) -> dict[str, Any]:
     }
 
 
+def _by_modes(candidates: list[Candidate], output: int) -> dict[int, float | None]:
+    """The held-out simulation error of the best candidate with each number of modes."""
+    worst_first = sorted(candidates, key=lambda candidate: -candidate.cost)
+    return dict(sorted({c.system.n_modes[output]: finite(c.score.rmse[output]) for c in worst_first}.items()))
+
+
 def account(study: Study, outcome: Outcome) -> dict[str, Any]:
     """Lists have an entry for each output, but ``nu`` and ``delay`` have one for each input."""
     records, system = study.records, outcome.winner.system
@@ -54,6 +60,7 @@ def account(study: Study, outcome: Outcome) -> dict[str, Any]:
         "horizon": study.horizon,
         "model": _entry(outcome.winner),
         "linear": _entry(outcome.linear),
+        "by_modes": [_by_modes(outcome.candidates, o) for o in range(records.n_outputs)],
         "n_candidates": len(outcome.candidates),
         "candidates": [_entry(c) for c in sorted(outcome.candidates, key=lambda c: c.cost)[:SHOWN]],
     }
