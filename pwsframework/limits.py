@@ -1,9 +1,17 @@
 """The sizes past which a job is refused, before anything large is allocated."""
 
+from numbers import Integral
+
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 200
 MAX_RANK = 5_000
 MAX_UNKNOWNS = 50_000_000  # (samples + edges) × rank: the solver holds a few arrays of this size
+
+
+def count(name: str, value: object) -> int:
+    if not isinstance(value, Integral) or int(value) < 1:
+        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}")
+    return int(value)
 
 
 def require(what: str, size: int, limit: int, way_out: str) -> None:

@@ -1,12 +1,13 @@
 """Small numerical tools that the framework and its stages share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, suppress
 from functools import cache
 from typing import Any, Self, TypeVar
 
 import attrs
 import numpy as np
+from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
 from .contracts.data import Array, Indices
@@ -36,6 +37,16 @@ def _thread_pools() -> ThreadpoolController:
 def single_threaded() -> AbstractContextManager[Any]:
     """Hold BLAS to one thread: faster on small matrices, and the same sums at any ``n_jobs``."""
     return _thread_pools().limit(limits=1)
+
+
+def _alone(function: Callable[[Any], Any], item: Any) -> Any:
+    with single_threaded():
+        return function(item)
+
+
+def parallel_map(function: Callable[[Any], Any], items: Iterable[Any], n_jobs: int | None) -> list[Any]:
+    """Run independent jobs through joblib, each on one thread."""
+    return Parallel(n_jobs=n_jobs)(delayed(_alone)(function, item) for item in items)
 
 
 def in_blocks(function: Callable[[Array], Any], X: Array, width: int) -> Any:

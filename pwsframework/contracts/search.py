@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import attrs
-from joblib import Parallel, delayed
 
-from ..numerics import single_threaded
+from ..numerics import parallel_map
 from .data import Indices
 
 if TYPE_CHECKING:
@@ -39,11 +38,6 @@ class Partition:
     state: Any = None
 
 
-def _alone(function: Callable[[Any], Any], item: Any) -> Any:
-    with single_threaded():
-        return function(item)
-
-
 @attrs.frozen(eq=False)
 class Search:
     """What the user asked of the search, and the stages that it may call.
@@ -64,4 +58,4 @@ class Search:
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         """Run independent jobs through joblib."""
-        return Parallel(n_jobs=self.n_jobs)(delayed(_alone)(function, item) for item in items)
+        return parallel_map(function, items, self.n_jobs)

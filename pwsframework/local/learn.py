@@ -1,6 +1,6 @@
 """Step 1.a: from samples to local models."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import attrs
@@ -45,8 +45,8 @@ class Learner:
     graph_columns: Indices | None = None
 
     def __attrs_post_init__(self) -> None:
-        if self.max_rank is not None and not (isinstance(self.max_rank, Integral) and self.max_rank >= 1):
-            raise ValueError(f"max_rank must be None or a whole number of at least 1, not {self.max_rank!r}")
+        if self.max_rank is not None:
+            limits.count("max_rank", self.max_rank)
         # A toy problem finds a loss and a solver that don't fit before any work is done.
         self._check(
             Problem(np.ones((2, 1)), np.zeros(2), np.array([[0, 1]]), np.ones(1), self.gamma, self.loss)

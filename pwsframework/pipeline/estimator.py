@@ -184,7 +184,7 @@ class PWSPipeline(FittedState, RegressorMixin, StagedEstimator):
         return None if value is None and kind == "refiner" else resolve(kind, value)
 
     def _search(self, n_samples: int, progress: Callable[[str], None]) -> Search:
-        n_modes = None if is_auto(self.n_modes) else _count("n_modes", self.n_modes)
+        n_modes = None if is_auto(self.n_modes) else limits.count("n_modes", self.n_modes)
         if n_modes and n_modes > n_samples:
             raise ValueError(f"n_modes={n_modes} needs at least as many samples, but n_samples={n_samples}")
         seed = self.random_state
@@ -198,7 +198,7 @@ class PWSPipeline(FittedState, RegressorMixin, StagedEstimator):
             proposers=tuple(resolve("proposer", proposer) for proposer in proposers if proposer is not None),
             classifier=prepared("classifier", self._stage("classifier"), self.standardize, seed),
             n_modes=n_modes,
-            max_modes=_count("max_modes", self.max_modes),
+            max_modes=limits.count("max_modes", self.max_modes),
             random_state=seed,
             n_jobs=self.n_jobs,
             progress=progress,
@@ -207,7 +207,7 @@ class PWSPipeline(FittedState, RegressorMixin, StagedEstimator):
     def _search_size(self, n_samples: int) -> int:
         if is_auto(self.search_size):
             return STEP_ONE_ALONE_SIZE if self.refiner is None else SEARCH_SIZE
-        return n_samples if self.search_size is None else _count("search_size", self.search_size)
+        return n_samples if self.search_size is None else limits.count("search_size", self.search_size)
 
     def _columns(self) -> list[str]:
         return list(getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)]))
@@ -302,12 +302,6 @@ class PWSPipeline(FittedState, RegressorMixin, StagedEstimator):
 
 
 LATER_STAGES = {"refiner": "evidence", "classifier": "kernel-logistic", "regressor": "gp"}
-
-
-def _count(name: str, value: Any) -> int:
-    if not isinstance(value, Integral) or value < 1:
-        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}")
-    return int(value)
 
 
 def _advance(bar: tqdm, step: str) -> None:

@@ -116,6 +116,61 @@ DEVELOPMENT = {
             lambda a, b, c: np.sin(2 * a + b) - c,
         ],
     ),
+    "checkerboard": system(
+        2, lambda a, b: a * b > 0, [lambda a, b: np.sin(2 * a) + b, lambda a, b: 1 - a**2 - b]
+    ),
+    "stripes": system(
+        2, lambda a, b: np.sin(6 * a) > 0, [lambda a, b: np.sin(2 * b), lambda a, b: 1.5 + a * b]
+    ),
+    "curved kink": system(
+        2,
+        lambda a, b: a**2 + b**2 > 0.5,
+        [lambda a, b: 0.5 * a + 0.5 - a**2 - b**2, lambda a, b: 0.5 * a + a**2 + b**2 - 0.5],
+    ),
+    "dense plane": system(
+        8,
+        lambda *x: np.dot([1, -1, 0.5, 0.7, -0.6, 0.8, 0.3, -1], x) > 0.2,
+        [lambda a, b, c, d, *_: np.sin(2 * a) + c - d, lambda a, b, c, d, *_: b**2 + 0.8 + d],
+    ),
+    "hidden disc": system(
+        12,
+        lambda a, b, *_: a**2 + b**2 < 0.4,
+        [lambda a, b, c, *_: np.sin(2 * c), lambda a, b, c, *_: 1 + a * b + c / 2],
+        outliers=0.02,
+    ),
+    "hidden kink": system(
+        10,
+        lambda a, b, *_: a > b,
+        [lambda a, b, c, *_: b + np.sin(2 * c), lambda a, b, c, *_: a + np.sin(2 * c)],
+    ),
+    "eight steps": system(
+        1,
+        lambda a: (a + 1) * 4 // 1,
+        [lambda a, k=k: (5 * k % 8) / 3 + (k % 3 - 1) * 2 * (a + 0.875 - k / 4) for k in range(8)],
+    ),
+    "six cells": system(
+        3,
+        lambda a, b, c: 3 * (b > 0) + np.digitize(a, [-0.3, 0.35]),
+        [lambda a, b, c, k=k: (2 * k % 5) - 2 + np.sin(k * c / 2 + a) + (-1) ** k * b for k in range(6)],
+        outliers=0.02,
+    ),
+    "small jump": system(
+        3,
+        lambda a, b, c: a + c > 0.3,
+        [lambda a, b, c: np.sin(3 * a) * b + c, lambda a, b, c: np.sin(3 * a) * b + c + 0.3],
+    ),
+    "noise free": system(
+        2,
+        lambda a, b: a > b**2 - 0.3,
+        [lambda a, b: np.sin(3 * a * b), lambda a, b: np.exp(a) + b],
+        noise=0.0,
+    ),
+    "tenth, inside": system(
+        2,
+        lambda a, b: np.hypot(a - 0.2, b) < 0.36,
+        [lambda a, b: np.sin(2 * a) * b, lambda a, b: 0.6 + a - b],
+        outliers=0.02,
+    ),
     "middle stretch": system(1, lambda a: abs(a) < 0.35, [lambda a: np.sin(3 * a), lambda a: 1.5 - 3 * a**2]),
     "three curves": system(
         1,
@@ -139,5 +194,9 @@ SMOOTH_DEVELOPMENT = {
     "peak": smooth(2, lambda a, b: 2 * np.exp(-10 * (a**2 + b**2)) + 0.3 * a),
     "exponential": smooth(2, lambda a, b: np.exp(2 * a + b)),
     "Friedman": smooth(8, lambda a, b, c, d, *_: np.sin(np.pi * (a + 1) * (b + 1) / 4) + c**2 / 2 + d / 2),
+    "noise free bowl": smooth(2, lambda a, b: np.log(1.2 + a) + np.sin(3 * a * b), 0.0),
+    "soft step": smooth(1, lambda a: np.tanh(8 * a)),
+    "root": smooth(2, lambda a, b: np.sqrt(1.05 + a) * np.cos(b), 0.01),
+    "twelve smooth": smooth(12, lambda a, b, c, d, e, *_: np.sin(2 * a * b) + np.tanh(2 * c + d) + e**2),
     "waves with outliers": smooth(2, lambda a, b: np.sin(2 * a + b), outliers=0.02),
 }

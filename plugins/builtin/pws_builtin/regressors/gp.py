@@ -59,3 +59,9 @@ class GaussianProcess(ExpandedRegressor):
             return means
         posterior = Posterior(**self.posterior_)
         return means, self.noise_ * np.sqrt(posterior.variance(self.inputs_(points)) / posterior.noise)
+
+    def with_parametric(self, form: pws.Expansion) -> Self:
+        other = super().with_parametric(form)
+        for stale in ("outliers_", "length_scales_"):
+            vars(other).pop(stale, None)
+        return other

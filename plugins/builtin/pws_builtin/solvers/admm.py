@@ -10,7 +10,7 @@ import pwsframework as pws
 
 from ..parameters import count
 from .splitting import EdgeSplit, ResidualSplit
-from .steps import STEPS, cheapest_step
+from .steps import STEPS, cheapest_step, is_chain
 
 # Differences below these shares of the typical ‖θ‖ count as fused. No one share suits every
 # problem, so a long run cycles through several.
@@ -35,7 +35,7 @@ def _typical(values: pws.Array) -> float:
 
 @attrs.frozen
 class ADMM:
-    """For any loss, graph and γ ≥ 0. ``step`` is "dense", "block" or "iterative"; by default the cheapest."""
+    """For any loss, graph and γ ≥ 0. ``step`` is "dense", "block", "banded" or "iterative"; by default the cheapest."""
 
     step: str = attrs.field(default="auto", validator=attrs.validators.in_(["auto", *STEPS]))
     max_iter: int = attrs.field(default=20_000, validator=count)
@@ -43,8 +43,10 @@ class ADMM:
     def unsupported(self, problem: pws.Problem) -> str | None:
         if self.step == "dense" and len(problem.y) > 10_000:
             return "its dense step takes at most 10,000 samples"
-        if self.step == "block" and problem.features.size * problem.features.shape[1] > 2e8:
-            return "its block step takes samples × rank² up to 2e8"
+        if self.step == "banded" and not is_chain(problem):
+            return "its banded step needs a chain, with the samples in order"
+        if self.step in ("block", "banded") and problem.features.size * problem.features.shape[1] > 2e8:
+            return f"its {self.step} step takes samples × rank² up to 2e8"
         return None
 
     def solve(self, problem: pws.Problem, tol: float, warm: pws.Solution | None = None) -> pws.Solution:

@@ -1,4 +1,4 @@
-"""Three ways to take the coefficient step of ADMM, which minimises over Θ
+"""Four ways to take the coefficient step of ADMM, which minimises over Θ
 
     ½ Σ_i τ_i (t_i − φ_iᵀθ_i)² + ½ shift ‖Θ‖² + ½ Σ_e ρ_e ‖θ_i − θ_j‖² − ⟨R, Θ⟩
 
@@ -75,7 +75,7 @@ class IterativeStep:
 
 
 class BlockStep:
-    """All N·r unknowns in one sparse system. On a chain it is banded, so time is linear in N."""
+    """All N·r unknowns in one sparse system, for a small rank."""
 
     damping = 1e-9
 
@@ -100,16 +100,48 @@ class BlockStep:
         return self._system.factors.solve(pull.ravel()).reshape(pull.shape)
 
 
-STEPS: dict[str, type[DenseStep | IterativeStep | BlockStep]] = {
+class BandedStep:
+    """The system of ``BlockStep`` on a chain, where it has bandwidth r: time and memory are linear in N."""
+
+    damping = 1e-9
+
+    def __init__(self, problem: pws.Problem) -> None:
+        self._features, self._edges = problem.features, problem.edges
+        self._band = np.empty((*problem.features.shape, problem.features.shape[1] + 1))
+
+    def factor(self, rho: pws.Array, tau: pws.Array, shift: float) -> None:
+        band, rank = self._band, self._features.shape[1]
+        self._weighted = tau[:, None] * self._features
+        band.fill(0)
+        for k in range(rank):
+            band[:, : rank - k, k] = self._weighted[:, k:] * self._features[:, : rank - k]
+        band[:, :, 0] += (shift + degrees(self._edges, rho, len(tau)))[:, None]
+        band[self._edges[:, 0], :, rank] = -rho[:, None]
+        self._cholesky, _ = lapack.dpbtrf(band.reshape(-1, rank + 1).T, lower=True, overwrite_ab=True)
+
+    def solve(self, pull: pws.Array, targets: pws.Array) -> pws.Array:
+        pull += targets[:, None] * self._weighted
+        return lapack.dpbtrs(self._cholesky, pull.ravel(), lower=True, overwrite_b=True)[0].reshape(
+            pull.shape
+        )
+
+
+def is_chain(problem: pws.Problem) -> bool:
+    return bool((np.diff(problem.edges) == 1).all())
+
+
+STEPS: dict[str, type[DenseStep | IterativeStep | BlockStep | BandedStep]] = {
     "dense": DenseStep,
     "iterative": IterativeStep,
     "block": BlockStep,
+    "banded": BandedStep,
 }
 
 
 def cheapest_step(problem: pws.Problem) -> str:
     size, rank = problem.features.shape
-    like_a_chain = len(problem.edges) < size
-    if (like_a_chain and rank**2 <= min(size, 1_000)) or (rank <= 6 and size * rank**2 <= 100_000):
+    if is_chain(problem) and rank**2 <= 2 * size and size * rank**2 <= 1e8:
+        return "banded"
+    if rank <= 6 and size * rank**2 <= 100_000:
         return "block"
     return "dense" if size <= 2_000 else "iterative"
