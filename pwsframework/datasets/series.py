@@ -8,7 +8,7 @@ from ..contracts.data import Array, Indices
 
 @attrs.frozen(eq=False)
 class TimeSeries:
-    """An output ``y`` and an input ``u``, the ``modes`` of the samples, and each new segment's first index."""
+    """An output ``y``, an input ``u``, the ``modes`` of the samples, and each new segment's first index."""
 
     y: Array
     u: Array

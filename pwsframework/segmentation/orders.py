@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..contracts.data import Array
 from ..dynamics.lags import Lags
@@ -15,7 +16,7 @@ FEWEST, MOST_NY, MOST_NU = 2, 8, 12
 BLOCK, MOST_BLOCKS = 150, 200
 
 
-def _matters(X: Array, y: Array) -> Array:
+def _matters(X: Array, y: Array) -> NDArray[np.bool_]:
     """Whether each column adds to those before it. Short blocks judge, as effects may cancel over time."""
     blocks = np.array_split(np.column_stack([X, y]), max(len(y) // max(BLOCK, 5 * X.shape[1]), 1))
     excess = np.zeros(X.shape[1])
@@ -26,7 +27,7 @@ def _matters(X: Array, y: Array) -> Array:
         misfits = shares[::-1].cumsum()[::-1]
         gains = -(len(table) - X.shape[1]) / 2 * np.diff(np.log(misfits))
         excess += np.maximum(gains - 4, 0)
-    return excess > 4
+    return excess > 6 + 0.15 * min(len(blocks), MOST_BLOCKS)
 
 
 def _useful_orders(records: Records) -> tuple[int, list[int], list[int]]:
@@ -37,7 +38,7 @@ def _useful_orders(records: Records) -> tuple[int, list[int], list[int]]:
     samples = wide.samples(held(records))
     # An input's effect would otherwise be credited to late lags of the output.
     order = np.argsort((wide.channels == 0) & (wide.shifts > fewest), kind="stable")
-    matters = _matters(samples.X[:, order], samples.y)[order.argsort()] > 0
+    matters = _matters(samples.X[:, order], samples.y)[order.argsort()]
     shifts = [wide.shifts[matters & (wide.channels == channel)] for channel in range(1 + inputs)]
     firsts = [int(lags.min(initial=1)) for lags in shifts[1:]]
     return (

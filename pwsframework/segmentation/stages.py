@@ -6,7 +6,7 @@ import attrs
 from sklearn.base import clone
 
 from ..pipeline.estimator import PWSPipeline
-from ..registry.lookup import registered_name, resolve
+from ..registry.lookup import registered_name, resolve, stage
 
 
 def _along_time() -> dict[str, Any]:
@@ -18,6 +18,7 @@ def _along_time() -> dict[str, Any]:
         "reweighter": None,
         "clusterer": "runs",
         "classifier": "nearest",
+        "regressor": stage("regressor", "gp", tuning_size=200, max_rank=150),  # there may be many modes
         "mode_columns": [0],
         "search_size": None,
     }

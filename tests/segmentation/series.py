@@ -83,6 +83,12 @@ def smeared(rng):
     return lfilter([0.5, 0.3, 0.2], 1, y - y[0]), None, changes
 
 
+def on_and_off(rng):
+    sizes = rng.integers(18, 60, rng.integers(4, 10))
+    y = np.repeat(np.arange(len(sizes)) % 2, sizes) * rng.uniform(20, 40) + ar(rng, sizes.sum(), 0.85, tail=3)
+    return lfilter([0.5, 0.3, 0.2], 1, y), None, sizes.cumsum()[:-1]
+
+
 def pushed(rng):
     """A steady system whose input makes its level jump."""
     u = np.repeat(rng.normal(size=8), rng.integers(30, 150, 8))
@@ -188,6 +194,7 @@ OTHER_CHANGES = {
     "jumps on a wave": levels(lambda rng, t: 8 * wave(rng, t) + white(rng, t), 6.0),
     "jumps in a random walk": levels(lambda rng, t: white(rng, t).cumsum(), 15.0),
     "smeared jumps": smeared,
+    "on and off": on_and_off,
     "slopes": kinks,
     "drifts of a random walk": drifts,
     "variance": switching([lambda a, b, u: 0] * 2, [1, 3]),

@@ -47,10 +47,17 @@ def with_curvature(series: Series, cuts: list[int]) -> Series | None:
         return None
 
     scales = [_length_scales(series, rows) for rows in blocks[:KERNELS]]
+    # Those blocks may all be of one mode, so one more kernel covers whatever any segment uses.
+    first = series.n_linear - len(series.X)
+    used = np.concatenate([quick_fit(series, np.arange(*ends)).terms for ends in pairwise(cuts)]) - first
+    counts = np.bincount(used[used >= 0], minlength=len(series.X)) + (np.arange(len(series.X)) < 2) * len(
+        cuts
+    )
+    common = np.argsort(-counts, kind="stable")[: min(4, np.count_nonzero(counts))]
+    scales.append(np.where(np.isin(np.arange(len(series.X)), common), 1.0, 1e6))
     kernel = reduce(add, [Gaussian(scale) for scale in scales]) * (1 / len(scales))
     _, features = pws.Basis.fit(kernel, series.X.T, RANK, tol=1e-4)
-    shortest = np.min(scales, axis=0)
-    bending = np.flatnonzero(shortest <= max(STRAIGHT, shortest.min()))
+    bending = np.flatnonzero(np.min(scales, axis=0) < STRAIGHT)
     return attrs.evolve(series, curved=bending[:MOST_REGRESSORS], features=features)
 
 

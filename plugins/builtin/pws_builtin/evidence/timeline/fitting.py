@@ -27,6 +27,11 @@ class Fit:
     variance: float
     background: Background | None = None
 
+    @property
+    def benefit_of_doubt(self) -> float:
+        """Nats by which a curve must be beaten: it has one bandwidth, and most curves bend unevenly."""
+        return 3.0 if isinstance(self.background, Curve) else 0.0
+
 
 @attrs.frozen(eq=False)
 class Extra:

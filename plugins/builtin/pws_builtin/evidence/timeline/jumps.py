@@ -13,7 +13,8 @@ from .terms import Series
 
 PLATEAU = 9  # samples for which a move must last
 NEARBY = 15 * PLATEAU
-SALIENT = 5.0  # standard deviations
+MAD = 1.48  # from a median size to a standard deviation
+SUDDEN, LASTING, SURPRISING = 6.0, 4.0, 5.0  # standard deviations
 
 
 def _moves(y: pws.Array, width: int) -> pws.Array:
@@ -23,25 +24,31 @@ def _moves(y: pws.Array, width: int) -> pws.Array:
     return moves - median_filter(moves, NEARBY, mode="mirror")
 
 
+def _salient(values: pws.Array, floor: float) -> pws.Array:
+    """The size of each sudden, lasting move at its steepest row, and zero elsewhere."""
+    steps, sudden, lasting = np.diff(values, prepend=values[0]), _moves(values, 3), _moves(values, PLATEAU)
+    least = uniform_filter1d(np.abs(steps), NEARBY) / 2
+
+    def usual(moves: pws.Array) -> pws.Array:
+        spread = MAD * median_filter(np.abs(moves), NEARBY, mode="mirror")
+        return np.maximum(spread, least) + np.sqrt(floor)
+
+    salient = (np.abs(sudden) > SUDDEN * usual(sudden)) & (np.abs(lasting) > LASTING * usual(lasting))
+    salient &= sudden * lasting > 0.5 * np.maximum(sudden**2, lasting**2)
+    along = np.where(salient, steps * np.sign(lasting), 0)
+    return np.abs(lasting) * ((along > 0) & (along == maximum_filter1d(along, PLATEAU)))
+
+
 def find_jumps(series: Series, start: int, stop: int) -> list[int]:
-    """The rows of a segment where it jumps and its terms don't say why, the largest jump first."""
+    """The rows where a segment's level or slope jumps and its terms don't say why, the largest first."""
     rows = np.arange(start, stop)
     if len(rows) < 4 * PLATEAU:
         return []
-    y, time = series.y[rows], series.time[rows]
-    steps, lasting = np.diff(y, prepend=y[0]), _moves(y, PLATEAU)
-    usual = np.maximum(
-        1.48 * median_filter(np.abs(lasting), NEARBY, mode="mirror"),
-        uniform_filter1d(np.abs(steps), NEARBY) / 2,
-    )
-    salient = np.abs(lasting) > SALIENT * (usual + np.sqrt(series.floor))
-    salient &= _moves(y, 3) * lasting > 0.6 * lasting**2
-    salient &= maximum_filter1d(np.diff(time, prepend=time[0]), 5) <= 4  # much may happen in a gap
-    if salient.any():
+    y, steps = series.y[rows], np.diff(series.time[rows])
+    slopes = np.pad(np.diff(y) / steps, (1, 0), mode="edge")
+    sizes = np.maximum(_salient(y, series.floor), _salient(slopes, series.floor))
+    sizes[1:] *= maximum_filter1d(steps, 5) <= 4  # much may happen in a gap
+    if sizes.any():
         errors = residuals(series, rows)
-        salient &= maximum_filter1d(errors, 3) > np.maximum(
-            np.abs(lasting) / 4, SALIENT * 1.48 * np.median(errors)
-        )
-    along = np.where(salient, steps * np.sign(lasting), 0)
-    found = np.flatnonzero((along > 0) & (along == maximum_filter1d(along, PLATEAU)))
-    return rows[found[np.argsort(-np.abs(lasting[found]))]].tolist()
+        sizes *= maximum_filter1d(errors, 3) > np.maximum(sizes / 4, SURPRISING * MAD * np.median(errors))
+    return rows[np.argsort(-sizes)[: np.count_nonzero(sizes)]].tolist()

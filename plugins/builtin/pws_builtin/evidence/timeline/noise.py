@@ -13,7 +13,7 @@ TAIL_PRICE, DRIFT_PRICE = 1.0, 6.0
 
 @pws.compiled
 def _student(squares: pws.Array, tail: float, drift: float, variance: float, weights: pws.Array) -> float:
-    """The log-likelihood from a starting ``variance``. Fills in the weights of the next least-squares step."""
+    """The log-likelihood from a starting ``variance``. Fills in the weights for least squares."""
     total = len(squares) * (
         math.lgamma((tail + 1) / 2) - math.lgamma(tail / 2) - math.log(math.pi * tail) / 2
     )

@@ -1,4 +1,4 @@
-"""Bayesian linear regression on a ``table``: one term a row, then y. ``ridge`` is each term's prior precision."""
+"""Bayesian regression on a ``table`` of one term a row, then y. ``ridge`` holds the prior precisions."""
 
 import math
 

@@ -7,6 +7,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import betaln
 
+import pwsframework as pws
+
 from .fitting import Fit, full_fit, quick_fit, running_evidence
 from .terms import Series
 
@@ -30,6 +32,9 @@ class CutSearch:
 
     def evidence(self, cuts: Iterable[int]) -> float:
         return sum(self.fit(start, stop).evidence for start, stop in pairwise(cuts))
+
+    def worth(self, start: int, cut: int, stop: int) -> float:
+        return self.evidence([start, cut, stop]) - self.evidence([start, stop])
 
     def log_prior(self, changes: int) -> float:
         """Each row starts a segment with the same unknown probability."""
@@ -61,13 +66,16 @@ class CutSearch:
         k = bisect_right(cuts, cut)
         return [*cuts[:k], cut, *cuts[k:]] if cut in self.room(cuts[k - 1], cuts[k]) else cuts
 
-    def best_cut(self, start: int, stop: int, left: Fit, right: Fit) -> tuple[int, float]:
-        """Where the terms of ``left`` best give way to those of ``right``, and the evidence of that."""
+    def profile(self, start: int, stop: int, left: Fit, right: Fit) -> pws.Array:
+        """For each cut that has room, the evidence that the terms of ``left`` give way to ``right`` there."""
         rows, room = np.arange(start, stop), self.room(start, stop)
         forward = running_evidence(self.series, rows, left)
         backward = running_evidence(self.series, rows[::-1].copy(), right)[::-1]
-        totals = (forward + backward)[room.start - start : room.stop - start]
-        return room[totals.argmax()], totals.max()
+        return (forward + backward)[room.start - start : room.stop - start]
+
+    def best_cut(self, start: int, stop: int, left: Fit, right: Fit) -> tuple[int, float]:
+        profile = self.profile(start, stop, left, right)
+        return self.room(start, stop)[profile.argmax()], profile.max()
 
     def bisect(self, start: int, stop: int) -> tuple[int, float]:
         """A cut found without knowing either side, and what it gains."""
@@ -112,7 +120,7 @@ class CutSearch:
             cuts = [cuts[i] for i in reversed(kept)]
 
     def reconcile(self, cuts: list[int]) -> list[int]:
-        """Prune, after trying each side's terms on both, so that no change rests on a lucky choice of terms."""
+        """Prune, after trying each side's terms on both, so that no change rests on a lucky choice."""
         while True:
             for start, cut, stop in zip(cuts, cuts[1:], cuts[2:], strict=False):
                 hints = {

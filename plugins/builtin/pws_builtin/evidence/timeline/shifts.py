@@ -5,7 +5,7 @@ So within each segment such changes are tried as further terms of its one model.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,15 +19,18 @@ STEP_PRICE = 2.0  # nats, beyond those that name a row
 LURE = 3.0  # the discount while looking for a start
 LONGEST = 1000  # rows tried at once
 PLACES = 50
+RISES = 1.0, 3.0, 6.0, np.inf
 
 
 class Shift(NamedTuple):
+    """A move that takes ``rise`` samples about a ``row``. One that never ends is a bend."""
+
     row: int
-    bends: bool
+    rise: float
 
 
-def _both_kinds(rows: Iterable[int]) -> list[Shift]:
-    return [Shift(row, bends) for row in rows for bends in (False, True)]
+def _all_kinds(rows: Iterable[int]) -> list[Shift]:
+    return [Shift(row, rise) for row in rows for rise in RISES]
 
 
 class _ShiftSearch:
@@ -38,20 +41,24 @@ class _ShiftSearch:
         slopes = (y[4:] - y[:-4]) / (self.time[4:] - self.time[:-4])
         self.slope_unit = 2 * np.sqrt(np.mean(slopes**2)) / (y.std() + 1e-9)
 
+    def _terms(self, shifts: list[Shift], discount: float) -> Extra:
+        rows, rises = np.array(shifts).reshape(-1, 2).T[:, :, None]
+        bends, since = np.isinf(rises), self.time - self.series.time[rows.astype(np.intp) - 1]
+        widths = np.where(bends, 1, rises)
+        terms = np.where(
+            bends, self.slope_unit * since.clip(min=0), ((since + widths // 2) / widths).clip(0, 1)
+        )
+        # Several rows serve a bend about equally well, so there are fewer places to choose from.
+        prices = np.where(bends, np.log(len(self.series) / 3 + 120), np.log(len(self.series)) + STEP_PRICE)
+        return Extra(terms - terms.mean(axis=1, keepdims=True), prices[:, 0] - discount)
+
     def fit(
-        self, kept: Sequence[Shift], tried: Sequence[Shift], discount: float = 0.0, **options: object
+        self, kept: Sequence[Shift], tried: Sequence[Shift], discount: float = 0.0, **options: Any
     ) -> tuple[Fit, list[Shift]]:
         """The best model that starts from the ``kept`` shifts and may take any ``tried``, and its shifts."""
         shifts, first = [*kept, *tried], len(self.series.prices)
-        rows, bends = np.array(shifts, np.intp).reshape(-1, 2).T
-        ramps = np.maximum(self.time - self.series.time[rows - 1, None], 0)
-        terms = np.where(bends[:, None], self.slope_unit * ramps, ramps > 0)
-        # Several rows serve a bend about equally well, so there are fewer places to choose from.
-        places = np.where(bends, len(self.series) / 3 + 70, len(self.series))
-        prices = np.log(places) + STEP_PRICE * ~bends.astype(bool) - discount
-        extra = Extra(terms - terms.mean(axis=1, keepdims=True), prices)
         hint = [CONSTANT, *range(first, first + len(kept))]
-        fit = full_fit(self.series, self.rows, hint=hint, extra=extra, **options)  # type: ignore[arg-type]
+        fit = full_fit(self.series, self.rows, hint=hint, extra=self._terms(shifts, discount), **options)
         return fit, [shifts[term - first] for term in fit.terms if term >= first]
 
     def refined(self, shifts: list[Shift]) -> tuple[Fit, list[Shift]]:
@@ -61,7 +68,7 @@ class _ShiftSearch:
             before = fit.evidence
             for shift in list(shifts):
                 near = [row for row in self.places if abs(row - shift.row) <= self.stride + 6]
-                trial, moved = self.fit([other for other in shifts if other != shift], _both_kinds(near))
+                trial, moved = self.fit([other for other in shifts if other != shift], _all_kinds(near))
                 if trial.evidence > fit.evidence:
                     fit, shifts = trial, moved
             if fit.evidence < before + 0.5:
@@ -69,7 +76,7 @@ class _ShiftSearch:
         return fit, shifts
 
     def best(self) -> list[Shift]:
-        plain, grid = full_fit(self.series, self.rows), _both_kinds(self.places[:: self.stride])
+        plain, grid = full_fit(self.series, self.rows), _all_kinds(self.places[:: self.stride])
         if plain.terms.max() >= self.series.n_linear or isinstance(plain.background, Surface):
             return []
         starts = [self.fit([], grid, LURE)]
@@ -79,7 +86,10 @@ class _ShiftSearch:
         hopeful = [
             shifts for fit, shifts in starts if shifts and fit.evidence > plain.evidence - 5 * len(shifts)
         ]
-        return max([(plain, []), *map(self.refined, hopeful)], key=lambda found: found[0].evidence)[1]
+        fit, shifts = max(
+            map(self.refined, hopeful), key=lambda found: found[0].evidence, default=(plain, [])
+        )
+        return shifts if fit.evidence > plain.evidence + plain.benefit_of_doubt else []
 
 
 def find_shifts(series: Series, start: int, stop: int, room: range) -> list[int]:

@@ -19,7 +19,7 @@ class Series:
     """Standardised rows in time order; ``X`` is (d, n) and ``season`` is (0, n) or (4, n).
 
     ``floor`` is the variance below which errors don't count, and ``noise`` the usual variance.
-    ``curved`` lists the regressors that have nonlinear terms, and ``features`` (n, r) span a kernel over them.
+    ``curved`` lists the regressors with nonlinear terms, and ``features`` (n, r) span a kernel over them.
     """
 
     time: pws.Array

@@ -1,0 +1,63 @@
+"""The last touches to a segmentation, after the search for the highest evidence."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import softmax
+
+from .jumps import find_jumps
+from .search import CutSearch
+from .shifts import find_shifts
+
+TRANSIENT = 16  # rows
+DOUBT = 3.0  # nats within which two places for a change are both plausible
+
+
+def without_transients(search: CutSearch, cuts: list[int]) -> list[int]:
+    """A brief stretch, noisier than both of its unlike neighbours, is one change taking hold."""
+    cuts, k = list(cuts), 1
+    while k < len(cuts) - 2:
+        before, start, stop, after = cuts[k - 1 : k + 3]
+        noises = [search.fit(*ends).variance for ends in pairwise(cuts[k - 1 : k + 3])]
+        if stop - start < TRANSIENT and noises[1] == max(noises):
+            single = max([before, start, after], [before, stop, after], key=search.evidence)
+            if search.worth(*single) > search.price(cuts):
+                cuts[k : k + 2] = single[1:2]
+        k += 1
+    return cuts
+
+
+def without_bends(search: CutSearch, cuts: list[int]) -> list[int]:
+    """Drop the changes that one smooth curve explains nearly as well."""
+    kept, price = cuts[:1], search.price(cuts)
+    for cut, stop in pairwise(cuts[1:]):
+        doubt = search.fit(kept[-1], stop).benefit_of_doubt
+        if not doubt or search.worth(kept[-1], cut, stop) > price + doubt:
+            kept.append(cut)
+    return [*kept, cuts[-1]]
+
+
+def centred(search: CutSearch, cuts: list[int]) -> list[int]:
+    """Move each change whose place is in doubt to its posterior median, which errs less than the mode."""
+    cuts = list(cuts)
+    for k in range(1, len(cuts) - 1):
+        start, cut, stop = cuts[k - 1 : k + 2]
+        profile = search.profile(start, stop, search.fit(start, cut), search.fit(cut, stop))
+        median = search.room(start, stop)[np.searchsorted(softmax(profile).cumsum(), 0.5)]
+        if abs(median - cut) > 2:
+            loss = search.evidence([start, cut, stop]) - search.evidence([start, median, stop])
+            cuts[k] = median if loss < DOUBT else cut
+    return cuts
+
+
+def with_moves(search: CutSearch, cuts: list[int]) -> list[int]:
+    """Add the jumps within each segment, and then the shifts of level or slope."""
+    finders: list[Callable[[int, int], list[int]]] = [
+        lambda start, stop: find_jumps(search.series, start, stop),
+        lambda start, stop: find_shifts(search.series, start, stop, search.room(start, stop)),
+    ]
+    for find in finders:
+        for row in [row for start, stop in pairwise(cuts) for row in find(start, stop)]:
+            cuts = search.inserted(cuts, row)
+    return cuts
