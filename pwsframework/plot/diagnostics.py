@@ -44,5 +44,6 @@ def correlation(values: ArrayLike, bound: float, *, first_lag: int = 0, ax: Axes
     """Correlations of the residuals by lag, over the band of ±``bound`` that chance alone would fill."""
     ax, values = axes(ax, "lag (samples)", "correlation"), np.asarray(values, dtype=float)
     ax.axhspan(-bound, bound, color=GREY, alpha=0.2, linewidth=0)
+    ax.locator_params("x", integer=True)
     ax.bar(first_lag + np.arange(len(values)), values, width=0.5, color=COLOURS[0])
     return ax

@@ -93,11 +93,7 @@ class _Output:
             self._on_test(tests[name]) if tests else self._held_out(each) for name, each in rivals.items()
         ]
         own, smooth, linear = errors
-        where = (
-            f"Run freely on {self.record.source}"
-            if tests
-            else "Simulated on held-out stretches of the record"
-        )
+        where = "Run freely on the test record" if tests else "Simulated on held-out stretches of the record"
         if own is None:
             return [f"{where}, the model of {self.name} diverges."]
         sentence = f"{where}, the RMSE of {self.name} is {own:.4g}: "
@@ -126,6 +122,8 @@ class _Output:
         header += ["Test, free run", "Test, one step"] * self.tested
         rows = []
         for name, model in rivals.items():
+            if rows and model is self.model:  # with one mode it is the smooth model itself
+                continue
             errors = [self._held_out(model), self._held_out(model, "one_step")]
             errors += [self._on_test(tests[name]), self._on_test(tests[name], "one_step")] if tests else []
             rows.append([name, *("diverged" if error is None else error for error in errors)])
