@@ -13,43 +13,35 @@ from .prior import Prior
 from .refine import Refinement
 from .study import Score, Study
 from .system import DivergenceError, System
-from .windows import Windows, after, cut, thinned
+from .windows import Windows
 
 SCREEN_ROWS = 3000
+TIE = 0.05  # a stronger penalty is kept unless it adds more than this to the cost
 OVERDRIVE = 1.3
 PART_PRICE = 0.05  # a mode, or a direction in which one curves, must cut the error by this share
 
 
 @attrs.frozen(eq=False)
 class Candidate:
-    """A system fitted to the whole record, and how it fared.
+    """A system fitted to the whole record, and how it fared on the held-out stretches.
 
-    ``price`` is the charge for its size. ``stressed`` holds its outputs under larger inputs than the record's,
-    and ``doubt`` is an error added for what it does there. ``prior`` is that of its refinement, if it had one.
+    ``price`` is the charge for its size, and ``doubt`` an error added for what it does on other inputs.
+    ``prior`` and ``integrating`` are the terms of its refinement, if it had one.
     """
 
     system: System
     source: str
     score: Score
     price: float
-    stressed: Array
-    doubt: Array
+    doubt: Array | float = 0.0
     prior: Prior | None = None
     integrating: tuple[int, ...] = ()
 
     @property
     def cost(self) -> float:
-        """The lowest wins: the log of the held-out error, plus the price."""
-        simulation = np.log(np.hypot(self.score.rmse, self.doubt)).mean()
-        return float(simulation + ONE_STEP * np.log(self.score.one_step_rmse).mean() + self.price)
-
-    def as_child_of(self, parent: "Candidate") -> "Candidate":
-        """Doubt a change that matters far more beyond the record than the parent's errors in it explain."""
-        with np.errstate(invalid="ignore"):
-            drift = np.sqrt(np.mean((self.stressed - parent.stressed) ** 2, axis=0))
-            return attrs.evolve(
-                self, doubt=np.fmax(np.fmax(self.doubt, parent.doubt), (drift - 3 * parent.score.rmse) / 5)
-            )
+        """The lowest wins. Averaging the stretches' RMSE keeps one rare event from deciding alone."""
+        simulation = np.hypot(np.sqrt(self.score.simulation).mean(axis=0), self.doubt)
+        return float(np.mean(np.log(simulation) + ONE_STEP * np.log(self.score.one_step_rmse)) + self.price)
 
 
 def cheapest(candidates: list[Candidate]) -> Candidate:
@@ -62,26 +54,32 @@ def judged(study: Study, system: System, refit: Callable[[int], System], source:
     price = (
         PART_PRICE * np.mean([law.n_parts for law in system.laws]) + 0.03 * np.log(size) + size / study.size
     )
+    return Candidate(
+        system, source, study.score(system, refit), price if _is_sound(study, system) else np.inf
+    )
+
+
+def _is_sound(study: Study, system: System) -> bool:
+    """Whether every mode has samples, and the system stays sane when driven harder than in the record."""
     X, Y = study.regression(system.lags, size=8000)
-    stressed, usual = _stressed(study, system), _stressed(study, study.linear(system.lags, size=8000))
-    reach, *usual_reach = (np.abs(study.scaling(outputs)).max(axis=0) for outputs in (stressed, usual, Y))
-    is_sane = (reach <= 3 * np.maximum(*usual_reach)).all()
-    is_used = [len(np.unique(modes)) for modes in system.step(X)[1].T] == system.n_modes
-    price = price if is_sane and is_used else np.inf
-    return Candidate(system, source, study.score(system, refit), price, stressed, np.zeros(len(system.laws)))
+    if [len(np.unique(modes)) for modes in system.step(X)[1].T] != system.n_modes:
+        return False
+    windows = study.windows(system.lags, max(study.horizon, 200), rows=8000)
+    inputs = windows.signals[:, len(system.laws) :]
+    inputs += (OVERDRIVE - 1) * (inputs - inputs.mean(axis=0))
+    outputs = [run_on(system, windows), run_on(study.linear(system.lags, size=8000), windows), Y]
+    reach, *usual = (np.abs(study.scaling(each)).max(axis=0) for each in outputs)
+    return bool((reach <= 3 * np.maximum(*usual)).all())
 
 
-def _stressed(study: Study, system: System) -> Array:
-    """The outputs when the record's inputs are made larger, or infinity if they diverge."""
-    spans = thinned(cut(after(study.clean, study.warm_up), max(study.horizon, 200)), 12_000)
-    windows, p = Windows.of(study.records.signals, spans, study.warm_up), len(system.laws)
-    signals = windows.signals
-    signals[:, p:] += (OVERDRIVE - 1) * (signals[:, p:] - signals[:, p:].mean(axis=0))
+def run_on(system: System, windows: Windows) -> Array:
+    """The simulated outputs at the windows' rows, or infinity if they diverge."""
+    signals = windows.signals.copy()
     try:
         system.run(signals, windows)
     except DivergenceError:
         signals[:] = np.inf
-    return signals[windows.rows, :p]
+    return signals[windows.rows, : len(system.laws)]
 
 
 def linear(study: Study, lags: Lags) -> Candidate:
@@ -97,17 +95,29 @@ def refined(study: Study, system: System, source: str) -> Candidate:
         nearer = study.refinement(system, short).advance(12).result
         fits.append(study.refinement(nearer, full, study.noise(nearer), fits[0].prior))
     fit = min((fit.advance(2) for fit in fits), key=lambda fit: fit.loss).advance(5)
-    for steps in (8, 14):
-        noise = study.noise(fit.result)
-        fit = study.refinement(fit.result, full, noise, fit.learnt_prior()).advance(steps)
+    fit = study.refinement(fit.result, full, study.noise(fit.result), fit.learnt_prior()).advance(8)
+    prior = fit.learnt_prior()
+    best = _settled(study, fit.result, prior, source)
+    # Where few errors are independent the evidence is too bold, so stronger penalties get their chance.
+    for _ in range(2 * prior.is_stretched):
+        prior = prior.tightened()
+        calmer = _settled(study, best.system, prior, source)
+        if not calmer.cost < best.cost + TIE:
+            break
+        best = calmer
+    return best
 
-    def refit(fold: int) -> System:
+
+def _settled(study: Study, system: System, prior: Prior, source: str) -> Candidate:
+    noise = study.noise(system)
+
+    def fitted(system: System, steps: int, fold: int | None) -> System:
         windows = study.windows(system.lags, study.horizon, fold)
-        return study.refinement(fit.result, windows, noise, fit.prior).advance(6).result
+        return study.refinement(system, windows, noise, prior).advance(steps).result
 
-    return attrs.evolve(
-        judged(study, fit.result, refit, source), prior=fit.prior, integrating=study.integrating
-    )
+    system = fitted(system, 14, None)
+    candidate = judged(study, system, partial(fitted, system, 6), source)
+    return attrs.evolve(candidate, prior=prior, integrating=study.integrating)
 
 
 def screening(study: Study, system: System) -> Refinement:

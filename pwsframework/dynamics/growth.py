@@ -22,7 +22,7 @@ PROGRESS = 0.03  # the least fall in cost that counts
 
 def _best_of(study: Study, parent: Candidate, systems: list[System]) -> Candidate:
     source = parent.source.removesuffix(", grown") + ", grown"
-    return refined(study, most_promising(study, systems), source).as_child_of(parent)
+    return refined(study, most_promising(study, systems), source)
 
 
 @attrs.frozen(eq=False)

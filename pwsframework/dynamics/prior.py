@@ -39,6 +39,14 @@ class Prior:
     def matrix(self) -> Array:
         return np.tensordot(self.strengths / self.size, self.groups, 1)
 
+    @property
+    def is_stretched(self) -> bool:
+        """Whether there are few independent errors for each parameter that the penalty holds."""
+        return bool(np.trace(self.groups.sum(axis=0)) > self.size / 20)
+
+    def tightened(self) -> Self:
+        return attrs.evolve(self, strengths=self.strengths * np.tile([15, 15, 1], len(self.groups) // 3))
+
     def updated(self, theta: Array, gram: Array, size: float) -> Self:
         """A group's strength becomes its number of well-determined parameters over its squared norm."""
         posterior = gram + self.matrix * self.size / size

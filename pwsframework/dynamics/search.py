@@ -6,18 +6,20 @@ from typing import Any
 
 import attrs
 import numpy as np
-from sklearn.base import clone
 
 from ..local.step_one import is_auto
 from . import moves, stages
 from .candidates import Candidate, cheapest, linear, refined
+from .committee import Committee
 from .growth import Growth
 from .lags import Lags
 from .orders import Orders
-from .study import SEARCH_ROWS, Study
+from .study import SEARCH_ROWS, Score, Study
 from .system import System
 from .windows import Windows
 
+SHORT = 2500  # samples, up to which the search is wider and its winner is doubted
+MARGIN = 0.92  # of the linear model's error, which a winner must get below
 # A pipeline with one of these changed says what its modes must look like, so only its own are candidates.
 FINAL_SETTINGS = ("proposers", "refiner", "classifier", "regressor", "mode_columns")
 
@@ -70,19 +72,17 @@ class Search:
             simplest = [cheapest(_of_order(linears, order)) for order in (1, 2)]
             for lags in dict.fromkeys(each.system.lags for each in [*simplest, baseline]):
                 self._from_pipeline(lags)
-        winner = cheapest(self._allowed(self.found))
-        if baseline in self._allowed(self.found) and (winner.score.rmse > baseline.score.rmse).all():
-            winner = baseline  # a better one-step error does not excuse a worse simulation
+        winner = cheapest(self._finalists())
+        if baseline in self._allowed(self.found) and not _clearly_beats(winner.score, baseline.score):
+            winner = baseline
         lags = winner.system.lags
         # Lags that only growth has tried still need their step 1, but no search for modes.
-        pipelines = self._pipelines.get(lags) or self._fitted(
-            lags, clone(self.pipeline).set_params(n_modes=1)
-        )
+        pipelines = self._pipelines.get(lags) or self._fitted(lags, stages.step_one_alone(self.pipeline))
         verdict = self._verdict(winner, pipelines)
         return Outcome(self._finished(winner), self._finished(baseline), self.found, pipelines, verdict)
 
     def _note(self, candidates: list[Candidate]) -> list[Candidate]:
-        self.found += [each for each in candidates if each not in self.found]
+        self.found += candidates
         self.progress(len(candidates))
         return candidates
 
@@ -130,25 +130,42 @@ class Search:
         return study.map(partial(refined, study, source=source), systems)
 
     def _grow(self, linears: list[Candidate]) -> None:
-        """From a second-order model: modes and then curves, and the reverse. Then from the pipeline's modes."""
-        systems = [each.system for each in _of_order(linears, 2) + _of_order(linears, 4)]
-        start = cheapest(
-            _of_order(self._note(self._refined(self.study, list(dict.fromkeys(systems)), "linear")), 2)
-        )
-        proposed = [each for each in self._from_pipeline(start.system.lags) if each.prior is not None]
-        study = self.study
-        if integrating := self._integrating(start.system.lags):
-            self._lineage(study, start, "split")  # a curve that depends on the level would not extrapolate
-            study, start = integrating
-        self._lineage(study, start, "split", "bend")
-        self._lineage(study, start, "bend", "split")
+        """From a linear model, modes and then curves, and the reverse. Then from the pipeline's modes."""
+        study, orders = self.study, (2, 3) if self.study.size <= SHORT else (2,)
+        systems = dict.fromkeys(each.system for order in (2, 3, 4) for each in _of_order(linears, order))
+        better = self._note(self._refined(study, list(systems), "linear"))
+        starts = list(dict.fromkeys(cheapest(_of_order(better, order)) for order in orders))
+        proposed = [each for each in self._from_pipeline(starts[0].system.lags) if each.prior is not None]
+        if integrating := self._integrating(starts[0].system.lags):
+            self._lineage(
+                study, starts[0], "split"
+            )  # a curve that depends on the level would not extrapolate
+            study, starts = integrating[0], [integrating[1]]
+        for start in starts:
+            self._lineage(study, start, "split", "bend")
+            self._lineage(study, start, "bend", "split")
         if proposed and cheapest(proposed).cost < cheapest(self.found).cost + 0.3:
             self._lineage(self.study, cheapest(proposed), "split" if integrating else "bend", patience=0)
 
+    def _growth(self, study: Study) -> Growth:
+        return Growth(study, self.orders, self.modes, self.pipeline.random_state, self._note)
+
     def _lineage(self, study: Study, start: Candidate, *kinds: str, patience: int = 1) -> None:
-        growth = Growth(study, self.orders, self.modes, self.pipeline.random_state, self._note)
         for kind in kinds:
-            start, patience = growth.best_from(start, kind, patience), 0
+            start, patience = self._growth(study).best_from(start, kind, patience), 0
+
+    def _finalists(self) -> list[Candidate]:
+        """The allowed candidates; for a short record, as their committee sees them."""
+        allowed, study = self._allowed(self.found), self.study
+        if not (self.is_open and self.refine and study.records.n_inputs and study.size <= SHORT):
+            return allowed
+        if any(each.integrating for each in self.found) or cheapest(allowed).cost == np.inf:
+            return allowed  # other inputs would drive it far from the record
+        committee = Committee.of(study, allowed)
+        finalists = [committee.doubted(member) for member in committee.members]
+        if cheapest(finalists).cost > cheapest(allowed).cost + 0.1:
+            finalists += self._allowed(self._note([committee.pupil(self._growth(study))]))
+        return finalists
 
     def _integrating(self, lags: Lags) -> tuple[Study, Candidate] | None:
         """A study in which the levels of integrating outputs play no part, and its linear model."""
@@ -183,6 +200,18 @@ class Search:
         if not all(map(stages.is_refinable, pipelines)):
             return "skipped, as the classifier or the regressor has no parametric form"
         return "tried, and left out as it did not help on the held-out stretches"
+
+
+def _clearly_beats(score: Score, other: Score) -> bool:
+    """Whether a gain is large and holds on most stretches. One step ahead, it counts if simulation is no worse."""
+    if not np.isfinite(other.rmse).all():
+        return True
+    simulation, one_step = (
+        np.exp(np.log(mine / theirs).mean(axis=1) / 2)
+        for mine, theirs in [(score.simulation, other.simulation), (score.one_step, other.one_step)]
+    )
+    gains = [np.mean(ratios) < MARGIN and np.mean(ratios < 1) > 0.5 for ratios in (simulation, one_step)]
+    return bool(gains[0] or (gains[1] and np.mean(simulation) <= 1))
 
 
 def _of_order(candidates: list[Candidate], order: int) -> list[Candidate]:

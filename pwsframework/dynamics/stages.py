@@ -9,8 +9,10 @@ from sklearn.base import clone
 
 from ..contracts.data import Array, Samples
 from ..contracts.parametric import Gate
+from ..local.step_one import is_auto
 from ..metrics.signals import rmse
 from ..numerics import Scaling, spread_rows
+from ..pipeline.estimator import SEARCH_SIZE
 from ..registry.lookup import stage
 from . import moves
 from .candidates import Candidate, judged
@@ -37,6 +39,12 @@ def fitted(records: Records, lags: Lags, pipeline: Any, output: int) -> Any:
             places.get(name, name) for name in np.array(pipeline.mode_columns, object, ndmin=1)
         ]
     return pipeline.fit(samples.X, samples.y, index=samples.index, experiment=samples.experiment)
+
+
+def step_one_alone(pipeline: Any) -> Any:
+    """A pipeline that runs the same step 1, and then does the least that it can."""
+    size = SEARCH_SIZE if is_auto(pipeline.search_size) else pipeline.search_size
+    return clone(pipeline).set_params(n_modes=1, refiner=None, regressor="ridge", search_size=size)
 
 
 def as_candidate(study: Study, lags: Lags, pipelines: list[Any]) -> Candidate:
@@ -95,9 +103,11 @@ def holding(pipeline: Any, law: Law, samples: Samples, source: str, own_regresso
     labels, regressors = law.decide(samples.X), []
     for mode, form in enumerate(law.modes):
         rows = np.flatnonzero(labels == mode)
-        few = samples.take(rows[spread_rows(len(rows), 200)] if len(rows) else np.arange(len(samples))[:200])
+        few = samples.take(rows[spread_rows(len(rows), 100)] if len(rows) else np.arange(len(samples))[:100])
         blank = (
-            stage("regressor", "ridge") if is_affine(form) and not own_regressor else pipeline.regressors_[0]
+            pipeline.regressors_[0]
+            if own_regressor
+            else stage("regressor", "ridge" if is_affine(form) else "gp")
         )
         regressor = clone(blank).fit(few.X, few.y).with_parametric(form)
         if hasattr(regressor, "noise_") and len(rows):

@@ -24,7 +24,7 @@ from .windows import Windows, after, clean_runs, cut, expanded, runs, thinned
 FOLDS = 4
 SEARCH_ROWS = 24_000  # the search sees at most about this many rows; the final fit sees all
 LONGEST = 8192  # horizon
-UNFORCED = 8  # horizon without an input, where the far future is mere noise
+UNFORCED = 24  # horizon without an input, where the far future is mere noise
 WARM_UP = 50
 EXACT = 1e-8  # an error below this share of the output's deviation is mere rounding
 
@@ -35,6 +35,7 @@ class Score:
 
     simulation: Array
     one_step: Array
+    systems: list[System]  # as fitted without each fold
 
     @property
     def rmse(self) -> Array:
@@ -148,10 +149,10 @@ class Study:
 
     def score(self, system: System, refit: Callable[[int], System]) -> Score:
         """Score, on each fold, the system that ``refit`` makes without it."""
-        noise = self.noise(system)
-        errors = np.array([self.errors(refit(fold), noise, fold) for fold in range(FOLDS)])
+        noise, systems = self.noise(system), [refit(fold) for fold in range(FOLDS)]
+        errors = np.array([self.errors(each, noise, fold) for fold, each in enumerate(systems)])
         errors += (EXACT * self.scaling.scale) ** 2
-        return Score(errors[:, 0], errors[:, 1])
+        return Score(errors[:, 0], errors[:, 1], systems)
 
     def errors(self, system: System, noise: Noise, fold: int) -> Array:
         """Mean squared errors on a fold: of the simulation, and one step ahead."""
@@ -165,7 +166,10 @@ class Study:
         return np.mean((np.array([simulated, predicted]) - measured) ** 2, axis=1)
 
     def held_out(self, fold: int) -> Indices:
-        return thinned(cut(self.folds[fold], self.horizon), SEARCH_ROWS // 2)
+        """The spans to simulate. Without an input much depends on the start, so they overlap."""
+        offsets = [0] if self.records.n_inputs else range(0, self.horizon // 2 + 1, 3)
+        spans = np.vstack([after(self.folds[fold], offset) for offset in offsets])
+        return thinned(cut(spans, self.horizon), SEARCH_ROWS // 2)
 
     def disturbance(self, system: System, score: Score) -> Array:
         """The process noise under which sampled trajectories spread as widely as the held-out errors did."""

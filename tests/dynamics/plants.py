@@ -54,8 +54,8 @@ def tanks(u):
     for k, pump in enumerate((1 + 0.4 * u).clip(0)):
         y[k] = lower
         upper += 0.26 * pump - 0.13 * upper**0.5
-        spill, upper = max(upper - 7, 0), min(max(upper, 0), 7)
-        lower = min(max(lower + 0.17 * upper**0.5 + 0.7 * spill - 0.16 * lower**0.5, 0), 8.5)
+        spill, upper = max(upper - 6, 0), min(max(upper, 0), 6)
+        lower = min(max(lower + 0.17 * upper**0.5 + 1.5 * spill - 0.16 * lower**0.5, 0), 8)
     return y
 
 
@@ -107,7 +107,7 @@ PLANTS = {
     "impact": (impact, band_limited, 0.12, 3000, 0.01),
     "friction": (friction, band_limited, 0.05, 3000, 0.01),
     "servo": (servo, steps, 60, 6000, 0.001),
-    "tanks": (tanks, band_limited, 0.03, 1000, 0.01),
+    "tanks": (tanks, band_limited, 0.04, 1000, 0.01),
     "backlash": (backlash, band_limited, 0.15, 1500, 0.02),
     "dead zone": (dead_zone, steps, 5, 1000, 0.05),
     "saturation": (saturation, steps, 15, 1000, 0.0),
