@@ -59,7 +59,7 @@ def deliver(outcome: Outcome, arguments: Namespace, command: str, notes: list[st
     if plain := not arguments.json and out != STDOUT:
         print(outcome.text.rstrip(), flush=True)
     if out == STDOUT:
-        write_csv(outcome.table(), sys.stdout)
+        write_csv(outcome.table(), sys.stdout.buffer)
     elif out:
         with replacing(out) as stream:
             write_csv(outcome.table(), stream)

@@ -80,7 +80,7 @@ def _identify(command: ArgumentParser) -> None:
     _columns(command, "--test-output", "its outputs, if they have other names")
     _columns(command, "--test-input", "its inputs, if they have other names")
     add_settings(command, "refine=false or solver=scs")
-    add_results(command, "the simulation of the test record, or else of the first")
+    add_results(command, "the free run on the test record, or else on the first,")
     add_reading(command, time=TIME, even=True)
 
 

@@ -1,6 +1,7 @@
 """``pws smooth``"""
 
 from argparse import Namespace
+from typing import Any
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from .results import by_output
 
 
 def run(arguments: Namespace) -> Outcome:
-    model = configured(stage("regressor", "smoothing-spline"), arguments, lam=arguments.lam)
+    model = _spline(arguments)
     table = table_of(arguments.file, arguments)
     x, target, weights = (
         names_in(table, arguments.x),
@@ -31,7 +32,7 @@ def run(arguments: Namespace) -> Outcome:
             labels_of(table, arguments), as_given(table, frame), pd.DataFrame(columns, X.index)
         )
 
-    def page() -> object:
+    def page() -> Any:
         from ..report.static import spline_page
 
         return spline_page(table.source, model, used[x], used[target])
@@ -45,3 +46,13 @@ def run(arguments: Namespace) -> Outcome:
         model,
         columns,
     )
+
+
+def _spline(arguments: Namespace) -> Any:
+    """A kernel with parameters of its own is built here: the spline takes only a name or an instance."""
+    settings = dict(arguments.set)
+    inner = {name.removeprefix("kernel__"): settings.pop(name) for name in [*settings] if "kernel__" in name}
+    if inner:
+        settings["kernel"] = stage("kernel", settings.get("kernel", "matern"), **inner)
+    arguments.set = list(settings.items())
+    return configured(stage("regressor", "smoothing-spline"), arguments, lam=arguments.lam)

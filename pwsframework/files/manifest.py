@@ -15,7 +15,7 @@ from scipy import sparse
 
 from ..errors import PluginError
 from ..registry.hooks import KINDS
-from ..registry.lookup import registered_name, stage_class
+from ..registry.lookup import plugins, registered_name, stage_class
 
 # These names are part of the file format. When a class moves, only its path changes.
 CLASSES = {
@@ -105,7 +105,7 @@ def _identity(value: Any, where: str, scope: Scope) -> dict[str, Any]:
         return {"class": name}
     for kind in KINDS:
         if name := registered_name(kind, value):
-            return {"stage": kind, "name": name, "package": cls.__module__.partition(".")[0]}
+            return {"stage": kind, "name": name, "plugin": _origin(kind, name, cls)}
     for name, own in scope.items():
         if own is cls:
             return {"own": name}
@@ -114,6 +114,16 @@ def _identity(value: Any, where: str, scope: Scope) -> dict[str, Any]:
     raise ValueError(
         f"{where} is a {cls.__name__}, which no plugin offers as a stage or in its state_classes"
     )
+
+
+def _origins(kind: str, name: str) -> list[str]:
+    return [plugin.distribution or plugin.name for plugin in plugins() if name in plugin.stages.get(kind, {})]
+
+
+def _origin(kind: str, name: str, cls: type) -> str:
+    """The plugin whose stage this is, since another may offer the same name, now or later."""
+    *others, last = _origins(kind, name)
+    return next((origin for origin in others if stage_class(kind, f"{origin}:{name}") is cls), last)
 
 
 def _parameters(value: Any, where: str) -> dict[str, Any]:
@@ -162,7 +172,8 @@ def _rebuilt(node: dict[str, Any], arrays: Mapping[str, np.ndarray], scope: Scop
 def _class(node: dict[str, Any], scope: Scope) -> type:
     if "stage" not in node:
         return resolve_name(CLASSES[node["class"]]) if "class" in node else scope[node["own"]]
+    kind, name, origin = node["stage"], node["name"], node["plugin"]
     try:
-        return stage_class(node["stage"], node["name"])
+        return stage_class(kind, f"{origin}:{name}")
     except PluginError as error:
-        raise PluginError(f"it needs the plugin that provides {node['package']}: {error}") from error
+        raise PluginError(f"it needs the {kind} {name!r} of the plugin {origin}: {error}") from error

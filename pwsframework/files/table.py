@@ -47,9 +47,11 @@ class Table:
 
     @property
     def names(self) -> list[str]:
-        """The name of each column, or its position where it has no name of its own."""
+        """The name of each column, or "column3" for a third that has no name of its own."""
         header = self.headers[0] if self.headers else [""] * self.cells.shape[1]
-        return [name if name and header.count(name) == 1 else str(i) for i, name in enumerate(header, 1)]
+        return [
+            name if name and header.count(name) == 1 else f"column{i}" for i, name in enumerate(header, 1)
+        ]
 
     def matches(self, column: str | int) -> list[int]:
         """The positions, from 0, that a name or number can mean. The closest spelling wins."""
@@ -58,7 +60,7 @@ class Table:
             for header in self.headers:
                 if found := [i for i, name in enumerate(header) if name and spelling(name) == wanted]:
                     return found
-        number = str(column).strip()
+        number = str(column).strip().lower().removeprefix("column")
         return [int(number) - 1] if number.isdecimal() and 0 < int(number) <= len(self.names) else []
 
     def headed_by(self, columns: list[str]) -> Self:
@@ -77,7 +79,7 @@ class Table:
             raise ValueError(f"{self.source}: several columns are called {column!r}; say {choices}")
         if not found:
             known = ", ".join(self.names[:30]) + (", ..." if len(self.names) > 30 else "")
-            why = "its columns are" if self.headers else "it has no header, so its columns go by position:"
+            why = "its columns are" if self.headers else "it has no header, so its columns are"
             raise ValueError(f"{self.source} has no column {column!r}; {why} {known}")
         return found[0]
 

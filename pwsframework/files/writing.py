@@ -12,7 +12,8 @@ from typing import IO, TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMULA = r"^(?=\s*[=+\-@]|[\t\r])(?![+-][0-9.,]+([eE][+-]?[0-9]+)?$)"
+FORMULA = r"\s*[=+\-@]|[\t\r]"
+SIGNED_NUMBER = r"[+-][0-9.,]+([eE][+-]?[0-9]+)?"
 
 
 def check_writable(path: str | PathLike[str]) -> None:
@@ -48,12 +49,19 @@ def replacing(path: str | PathLike[str]) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
-def write_csv(frame: "pd.DataFrame", stream: IO[Any]) -> None:
+def write_csv(frame: "pd.DataFrame", stream: IO[bytes]) -> None:
     """Write UTF-8 CSV, with an apostrophe before any text that a spreadsheet would run as a formula."""
-    frame = frame.set_axis(frame.columns.str.replace(FORMULA, "'", regex=True), axis=1)
-    for position, kind in enumerate(frame.dtypes):
-        if kind.kind == "O":
-            frame.isetitem(
-                position, frame.iloc[:, position].astype("str").str.replace(FORMULA, "'", regex=True)
-            )
-    frame.to_csv(stream, index=False, lineterminator="\n")
+    import pyarrow
+    from pyarrow import csv
+
+    frame.iloc[:0].set_axis(_harmless(frame.columns), axis=1).to_csv(stream, index=False, lineterminator="\n")
+    columns = [
+        pyarrow.array(cells if cells.dtype.kind in "iuf" else _harmless(cells)) for _, cells in frame.items()
+    ]
+    # Arrow formats numbers several times faster than pandas does.
+    csv.write_csv(pyarrow.table(columns, list(frame)), stream, csv.WriteOptions(include_header=False))
+
+
+def _harmless(cells: Any) -> Any:
+    text = cells.astype("str")
+    return text.where(~text.str.match(FORMULA) | text.str.fullmatch(SIGNED_NUMBER), "'" + text)

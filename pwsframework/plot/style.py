@@ -1,5 +1,7 @@
 """What the plots share: colours, markers and axes."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
@@ -42,7 +44,12 @@ def points(ax: Axes, x: ArrayLike, y: ArrayLike, modes: ArrayLike | None = None)
     x, y = np.asarray(x), np.asarray(y)
     rows = np.random.default_rng(0).permutation(len(y))[:MOST_POINTS]
     size = float(np.clip(80 / np.sqrt(len(rows)), 2, 4.5))
-    look = {"linestyle": "", "markersize": size, "markeredgewidth": 0, "rasterized": len(rows) > 1000}
+    look: dict[str, Any] = {
+        "linestyle": "",
+        "markersize": size,
+        "markeredgewidth": 0,
+        "rasterized": len(rows) > 1000,
+    }
     if modes is None:
         ax.plot(x[rows], y[rows], marker="o", color=GREY, alpha=0.7, label="data", **look)
         return

@@ -120,7 +120,7 @@ class _Output:
     def grid(self, rivals: dict[str, Any], tests: dict[str, Any]) -> Grid:
         header = ["Model", f"Held out, {self.model.summary_['horizon']} steps", "Held out, one step"]
         header += ["Test, free run", "Test, one step"] * self.tested
-        rows = []
+        rows: list[list[Any]] = []
         for name, model in rivals.items():
             if rows and model is self.model:  # with one mode it is the smooth model itself
                 continue
@@ -153,7 +153,7 @@ class _Output:
             self.record.y[self.name],
             own["simulated"][:, at],
             (own["lower"][:, at], own["upper"][:, at]),
-            linear=linear and linear["simulated"][:, at],
+            linear=linear["simulated"][:, at] if linear else None,
             time=self.record.axis(),
         )
         seen = (

@@ -86,6 +86,18 @@ def test_identify_then_simulate_and_predict(run):
     run("simulate m slow.csv --even")
 
 
+def test_several_outputs_and_inputs(run):
+    data = pd.read_csv("b.csv")
+    data.assign(z=data.y.rolling(2, min_periods=1).mean() + data.u[::-1].to_numpy(), v=np.cos(data.t)).to_csv(
+        "c.csv"
+    )
+    run(
+        "identify c.csv --input u,v --output y,z --ny 1 --nu 1,2 --delay 0 --modes 1 --out o.csv --report r.html"
+    )
+    assert list(pd.read_csv("o.csv")) == ["t", "y", "y_simulated", "y_mode", "z", "z_simulated", "z_mode"]
+    assert "Simulation of z" in Path("r.html").read_text("utf-8")
+
+
 def test_several_experiments_with_no_input(run):
     result, _ = run("identify b.csv b.csv --output y --ny 2 --modes 1 --set refine=false --json --save m")
     assert (result["n_experiments"], result["n_rows"]) == (2, 236)
@@ -108,6 +120,11 @@ def test_the_printed_penalty_reproduces_the_spline(run):
     first, _ = run("smooth a.csv --x x --y y --json --out first.csv --report r.html")
     run(f"smooth a.csv --x 1 --y 2 --lam {first['lam']!r} --out second.csv")
     assert Path("first.csv").read_text() == Path("second.csv").read_text()
+
+
+def test_a_splines_kernel_takes_parameters(run):
+    result, _ = run("smooth a.csv --x x --y y --json --set kernel=gaussian --set kernel.sigma=0.25")
+    assert "0.25" in result["kernel"]
 
 
 def test_smoothing_against_dates_gives_slopes_by_the_day(run):

@@ -88,7 +88,7 @@ def test_a_plugins_estimator_is_saved_and_its_absence_named(plugin, path):
     pws.save(model, path)
     np.testing.assert_array_equal(pws.load(path).predict(data.X), model.predict(data.X))
     plugin.remove()
-    with pytest.raises(pws.PluginError, match=r"needs the plugin .* unknown regressor 'level'"):
+    with pytest.raises(pws.PluginError, match="needs the regressor 'level' of the plugin levels"):
         pws.load(path)
 
 
@@ -108,6 +108,16 @@ def test_what_cannot_be_saved_is_named_before_the_fit(settings, message):
     for model in pws.PWSPipeline(**settings), pws.PiecewiseARX(pipeline=pws.PWSPipeline(**settings)):
         with pytest.raises(ValueError, match=message):
             pws.check_saveable(model)
+
+
+def test_a_later_plugin_with_the_same_name_changes_nothing(path):
+    pws.register(
+        type("Plugin", (), {"pws_regressors": pws.hookimpl(lambda: {"smoothing-spline": Level})}), "rival"
+    )
+    try:
+        np.testing.assert_array_equal(answers(pws.load(path)), answers(fitted("spline")))
+    finally:
+        pws.unregister("rival")
 
 
 def test_damage_is_noticed_or_harmless(path):
@@ -141,4 +151,8 @@ def test_loading_takes_no_pickle_and_no_module_path(path):
 
 def test_loading_runs_the_validators():
     with pytest.raises(ValueError, match="sigma"):
-        decode({"stage": "kernel", "name": "gaussian", "parameters": {"sigma": -1}}, {}, {})
+        decode(
+            {"stage": "kernel", "name": "gaussian", "plugin": "pwsframework", "parameters": {"sigma": -1}},
+            {},
+            {},
+        )

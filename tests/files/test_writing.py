@@ -1,3 +1,4 @@
+import csv
 import io
 
 import pandas as pd
@@ -25,6 +26,10 @@ def test_links_and_permissions_survive(tmp_path):
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers():
-    stream = io.StringIO()
-    write_csv(pd.DataFrame({"=A1": ["@x", "-1+2", "-1.5", "a=b"], "y": [-1, 2, 3, 4]}), stream)
-    assert stream.getvalue() == "'=A1,y\n'@x,-1\n'-1+2,2\n-1.5,3\na=b,4\n"
+    stream = io.BytesIO()
+    write_csv(
+        pd.DataFrame({"=A1": ["@x", "-1+2", "-1.5", "a=b", None], "y": [-1, 0.1 + 0.2, 3, None, 5]}), stream
+    )
+    assert list(csv.reader(stream.getvalue().decode().splitlines())) == [
+        ["'=A1", "y"], ["'@x", "-1"], ["'-1+2", "0.30000000000000004"], ["-1.5", "3"], ["a=b", ""], ["", "5"]
+    ]  # fmt: skip

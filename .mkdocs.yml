@@ -1,0 +1,32 @@
+site_name: pwsframework
+use_directory_urls: false  # so that the built pages open from a folder too
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections]
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: {permalink: true}
+nav:
+  - index.md
+  - Guides:
+      - tutorial.md
+      - choosing.md
+      - dynamics.md
+      - segmentation.md
+      - splines.md
+      - files.md
+      - saving.md
+  - Reference:
+      - commands.md
+      - api.md
+      - stages.md
+      - limits.md
+      - changelog.md
+  - Inside:
+      - method.md
+      - architecture.md
+      - plugins.md
+  - Benchmarks:
+      - benchmarks/files.md
