@@ -9,6 +9,7 @@ import numpy as np
 from ..contracts.data import Indices, Samples
 from ..errors import PluginError
 from ..numerics import Scaling, by_first_appearance, single_threaded
+from ..registry.hooks import KINDS
 from ..registry.lookup import display_name, resolve, stage
 from .learn import Learner
 from .models import LocalModels
@@ -16,6 +17,21 @@ from .models import LocalModels
 
 def is_auto(value: object) -> bool:
     return isinstance(value, str) and value == "auto"
+
+
+def resolved(chosen: Mapping[str, Any], random_state: int) -> dict[str, Any]:
+    """Names become stages, so that a wrong one fails early and workers need no registry."""
+    stages = {}
+    for kind, value in chosen.items():
+        if kind in KINDS and value is not None:
+            stages[kind] = resolve(kind, value)
+            if (
+                isinstance(value, str)
+                and attrs.has(type(stages[kind]))
+                and hasattr(stages[kind], "random_state")
+            ):
+                stages[kind] = attrs.evolve(stages[kind], random_state=random_state)
+    return dict(chosen) | stages
 
 
 def checked_labels(labels: Any, size: int, kind: str, source: object) -> Indices:
@@ -56,14 +72,7 @@ class StepOne:
             "max_rank": 40 if self.rough and "kernel" not in self.chosen else None,
             "clusterer": stage("clusterer", "merge", random_state=self.random_state),
         }
-        settings = defaults | suggested | dict(self.chosen)
-        if isinstance(name := settings["clusterer"], str):
-            clusterer = stage("clusterer", name)
-            seeded = attrs.has(type(clusterer)) and "random_state" in attrs.fields_dict(type(clusterer))
-            settings["clusterer"] = (
-                attrs.evolve(clusterer, random_state=self.random_state) if seeded else clusterer
-            )
-        return settings
+        return defaults | suggested | dict(self.chosen)
 
     def run(self, samples: Samples, n_modes: int | None, **suggested: Any) -> tuple[LocalModels, Indices]:
         settings = self.settings(samples, **suggested)

@@ -16,7 +16,7 @@ from .. import limits
 from ..contracts.data import Array, Indices, Samples
 from ..contracts.search import Search
 from ..contracts.state import FittedState
-from ..local.step_one import StepOne, is_auto
+from ..local.step_one import StepOne, is_auto, resolved
 from ..numerics import in_blocks, single_threaded, spread_rows
 from ..registry.lookup import display_name, resolve
 from . import prediction
@@ -37,6 +37,7 @@ STEP_ONE_SETTINGS = (
     "max_rank",
     "clusterer",
 )
+PROGRESS_DELAY = 1.0  # seconds before a fit shows progress
 SEARCH_SIZE = 600
 STEP_ONE_ALONE_SIZE = 2_000
 
@@ -156,7 +157,7 @@ class PWSPipeline(FittedState, RegressorMixin, StagedEstimator):
         samples = Samples.of(X, y, index, experiment)
         hidden = None if self.progress is None else not self.progress
         with (
-            tqdm(desc="Fitting", unit=" steps", delay=1, leave=False, disable=hidden) as bar,
+            tqdm(desc="Fitting", unit=" steps", delay=PROGRESS_DELAY, leave=False, disable=hidden) as bar,
             single_threaded(),
         ):
             self._fit(samples, self._search(len(samples), lambda step: _advance(bar, step)))
@@ -184,7 +185,9 @@ class PWSPipeline(FittedState, RegressorMixin, StagedEstimator):
         return None if value is None and kind == "refiner" else resolve(kind, value)
 
     def _search(self, n_samples: int, progress: Callable[[str], None]) -> Search:
-        n_modes = None if is_auto(self.n_modes) else limits.count("n_modes", self.n_modes)
+        n_modes = (
+            None if self.n_modes is None or is_auto(self.n_modes) else limits.count("n_modes", self.n_modes)
+        )
         if n_modes and n_modes > n_samples:
             raise ValueError(f"n_modes={n_modes} needs at least as many samples, but n_samples={n_samples}")
         seed = self.random_state
@@ -193,7 +196,9 @@ class PWSPipeline(FittedState, RegressorMixin, StagedEstimator):
         columns = self._mode_columns()
         proposers = self.proposers if isinstance(self.proposers, list | tuple) else [self.proposers]
         return Search(
-            step_one=StepOne(chosen, self.standardize, self.refiner is not None, columns, seed),
+            step_one=StepOne(
+                resolved(chosen, seed), self.standardize, self.refiner is not None, columns, seed
+            ),
             mode_columns=columns,
             proposers=tuple(resolve("proposer", proposer) for proposer in proposers if proposer is not None),
             classifier=prepared("classifier", self._stage("classifier"), self.standardize, seed),

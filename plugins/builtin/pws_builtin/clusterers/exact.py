@@ -1,38 +1,23 @@
 """Labelling by equal functions."""
 
 import attrs
-import numpy as np
 
 import pwsframework as pws
 
 from ..parameters import positive
-
-
-def equal_groups(local: pws.LocalModels, tol: float | None = None) -> pws.Indices:
-    """Number the distinct functions. Two are equal within ``tol`` of the typical norm, by default √gap."""
-    coef = local.coef
-    tol = np.sqrt(np.clip(local.gap, 1e-12, 1e-4)) if tol is None else tol
-    radius = tol * np.sqrt(np.vdot(coef, coef) / len(coef))
-    # Equal functions are also close along any one direction, which spares comparing every pair.
-    centred = coef - coef.mean(axis=0)
-    along = centred @ centred[np.argmax(np.vecdot(centred, centred))]
-    along /= np.sqrt(along.max()) or 1.0
-    order = np.argsort(along, kind="stable")
-    ends = np.searchsorted(along[order], along[order] + radius, side="right")
-    groups = np.full(len(coef), -1)
-    for start, leader in enumerate(order):
-        if groups[leader] < 0:
-            near = order[start : ends[start]]
-            near = near[groups[near] < 0]
-            groups[near[np.linalg.norm(coef[near] - coef[leader], axis=1) <= radius]] = leader
-    return pws.by_first_appearance(groups)
+from .equality import equal_groups
+from .kmeans import KMeans
 
 
 @attrs.frozen
 class Exact:
-    """One mode for each distinct function, allowing for the solver's gap or for a relative ``tol``."""
+    """One mode for each distinct function, allowing for the solver's gap or for a relative ``tol``.
+
+    If that gives more modes than were asked for, k-means joins them, as in the paper.
+    """
 
     tol: float | None = attrs.field(default=None, validator=attrs.validators.optional(positive))
 
     def cluster(self, local: pws.LocalModels, samples: pws.Samples, n_modes: int | None) -> pws.Indices:
-        return equal_groups(local, self.tol)
+        groups = equal_groups(local, self.tol)
+        return groups if n_modes is None else KMeans().join(n_modes, local.coef, groups)

@@ -8,7 +8,7 @@ from sklearn.metrics import silhouette_score
 import pwsframework as pws
 
 from ..parameters import count
-from .exact import equal_groups
+from .equality import equal_groups
 
 
 @attrs.frozen
@@ -21,17 +21,18 @@ class KMeans:
     def cluster(self, local: pws.LocalModels, samples: pws.Samples, n_modes: int | None) -> pws.Indices:
         groups = equal_groups(local)
         if n_modes is not None:
-            return self._into(n_modes, local.coef, groups)
+            return self.join(n_modes, local.coef, groups)
         rows = pws.spread_rows(len(groups), 2_000)
         options = [
-            self._into(size, local.coef, groups) for size in range(2, min(groups.max() + 2, len(rows), 9))
+            self.join(size, local.coef, groups) for size in range(2, min(groups.max() + 2, len(rows), 9))
         ]
         options = [labels for labels in options if np.ptp(labels[rows])]
         return max(
             options, key=lambda labels: silhouette_score(local.coef[rows], labels[rows]), default=groups * 0
         )
 
-    def _into(self, size: int, coef: pws.Array, groups: pws.Indices) -> pws.Indices:
+    def join(self, size: int, coef: pws.Array, groups: pws.Indices) -> pws.Indices:
+        """Join groups of equal functions until there are at most ``size``."""
         if groups.max() < size:
             return groups
         _, leaders, members = np.unique(groups, return_index=True, return_counts=True)

@@ -8,7 +8,7 @@ import numpy as np
 import pwsframework as pws
 
 from ..evidence.mode import SEARCH_FLOOR, robust_scaling
-from ..evidence.score import NOISE_PRIOR, log_evidence
+from ..evidence.score import mode_evidence
 from ..parameters import count
 from .kmeans import KMeans
 
@@ -22,9 +22,8 @@ def _evidence(moments: pws.Array, size: float) -> float:
     values, vectors = np.linalg.eigh(moments[:-1, :-1])
     stretch = 1 + SIGNALS[:, None] * np.maximum(values, 0)
     misfits = moments[-1, -1] - SIGNALS * ((moments[-1, :-1] @ vectors) ** 2 / stretch).sum(axis=1)
-    prior_count, prior_variance = NOISE_PRIOR[0], NOISE_PRIOR[1] * SEARCH_FLOOR
     return max(
-        log_evidence(size, log_det, max(misfit, 0) + SEARCH_FLOOR * size, prior_count, prior_variance)
+        mode_evidence(size, log_det, misfit, SEARCH_FLOOR)
         for log_det, misfit in zip(np.log(stretch).sum(axis=1), misfits, strict=True)
     )
 

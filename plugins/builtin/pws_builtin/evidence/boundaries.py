@@ -1,7 +1,7 @@
 """Boundaries between regions: straight, quadratic or free-form, on few columns, chosen by evidence."""
 
 from collections.abc import Iterator, Sequence
-from math import comb, log
+from math import comb, lgamma, log
 from typing import Self
 
 import attrs
@@ -73,7 +73,8 @@ class Boundaries:
     @classmethod
     def fit(cls, shape: Shape, X: pws.Array, likelihoods: pws.Array, give_up: float = -np.inf) -> Self:
         softmax = Softmax.fit(shape.features(X), likelihoods, give_up)
-        return cls(shape, softmax, softmax.evidence + shape.log_prior(X.shape[1]))
+        namings = lgamma(len(likelihoods) + 1)  # any order of the regions gives the same partition
+        return cls(shape, softmax, softmax.evidence + shape.log_prior(X.shape[1]) + namings)
 
     @classmethod
     def choose(cls, X: pws.Array, likelihoods: pws.Array, families: Sequence[str] = FAMILIES) -> Self:

@@ -14,7 +14,6 @@ from .space import Space
 
 HOPE = 25.0  # nats below the best within which a draft is worth polishing, or a detour worth following
 TRIES = 3  # drafts polished at each step
-DEBUG = False
 
 
 class Climb:
@@ -64,24 +63,6 @@ class Climb:
 
     def _polish(self, draft: Labelling) -> Labelling:
         done = self._keep(self._space.polish(draft))
-        if DEBUG:
-            print(
-                "   polish",
-                draft.source,
-                len(draft.modes),
-                round(draft.evidence),
-                "->",
-                len(done.modes),
-                round(done.evidence, 1),
-                done.boundaries
-                and (
-                    done.boundaries.shape.family,
-                    done.boundaries.shape.columns,
-                    round(done.boundaries.evidence),
-                ),
-                np.bincount(done.islands),
-                (~done.inliers).sum(),
-            )
         self._search.progress(f"{len(self.top.modes)} modes so far")
         return done
 
@@ -127,13 +108,6 @@ class Climb:
         """The best result of polishing the most promising splits."""
         moves = [move for move in self._splits(current) if len(move[1].modes) - len(current.modes) < pieces]
         moves.sort(key=lambda move: -move[0])
-        if DEBUG:
-            print(
-                "at",
-                len(current.modes),
-                round(current.evidence, 1),
-                [(round(g), d.source[-6:], len(d.modes)) for g, d, _ in moves],
-            )
         results: list[Labelling] = []
         for gain, draft, candidate in moves:
             reached = max((result.evidence for result in results), default=-np.inf) - current.evidence
@@ -156,8 +130,6 @@ class Climb:
         for first, second in combinations(range(len(current.modes)), 2):
             owners = np.where(current.owners == second, first, current.owners)
             tied = self._space.draft(current.regions, owners, current, current.source)
-            if DEBUG and (first, second) not in neighbours and tied.fit - current.fit > 0:
-                print("      tie", round(tied.fit - current.fit, 1))
             if len(tied.modes) > 1:
                 yield tied.fit - current.fit - island_cost(len(tied.modes)), tied
             if (first, second) in neighbours or len(tied.modes) == 1:
@@ -171,8 +143,6 @@ class Climb:
         for label in np.flatnonzero(np.bincount(owners) > 1):
             apart = np.where(owners == label, len(owners) + np.arange(len(owners)), owners)
             draft = self._space.draft(current.islands, apart, current, current.source)
-            if DEBUG:
-                print("      tie kept", round(current.fit - draft.fit, 1), np.sum(owners == label))
             yield (
                 draft.fit - current.fit + island_cost(len(current.modes)) * (np.sum(owners == label) - 1),
                 draft,

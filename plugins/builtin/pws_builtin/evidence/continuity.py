@@ -18,7 +18,6 @@ from .space import Space
 ABRUPT = (0.0, 0.2)
 GRADUAL = (0.8, 1.3)
 HANDICAP = 10.0  # nats granted to the blend, since the processes and the boundary were tuned to be abrupt
-DEBUG = False
 
 
 def smooth_advantage(space: Space, labelling: Labelling, scores: pws.Array, first: int, second: int) -> float:
@@ -42,8 +41,4 @@ def smooth_advantage(space: Space, labelling: Labelling, scores: pws.Array, firs
         log_det = 2 * np.log(cholesky.diagonal()).sum()
         return log_evidence(float(len(y)), log_det, whitened @ whitened, 1e3, 1.0)
 
-    if DEBUG:
-        print(
-            "      blend", first, second, [round(evidence(w) - evidence(0), 1) for w in ABRUPT[1:] + GRADUAL]
-        )
     return HANDICAP + max(map(evidence, GRADUAL)) - max(map(evidence, ABRUPT))

@@ -14,7 +14,7 @@ from scipy.linalg import lapack, solve_triangular
 
 import pwsframework as pws
 
-from .score import NOISE_PRIOR, log_evidence
+from .score import NOISE_PRIOR, mode_evidence
 
 RATE_COST = 0.3  # nats for each unit of rate: an exponential prior that favours smooth functions
 HYPER_VARIANCE = 4.0  # the prior variance of each logarithm, which sets the price of tuning it
@@ -85,10 +85,9 @@ class Process:
         self.fit = -np.inf
         if not failed:
             self._alpha, _ = lapack.dpotrs(self._cholesky, y, lower=True)
-            misfit = y @ self._alpha + floor * len(y)
-            log_det = 2 * np.log(self._cholesky.diagonal()).sum()
-            self.noise = (misfit + np.prod(NOISE_PRIOR) * floor) / (len(y) + NOISE_PRIOR[0])
-            self.fit = log_evidence(float(len(y)), log_det, misfit, NOISE_PRIOR[0], NOISE_PRIOR[1] * floor)
+            misfit, log_det = y @ self._alpha, 2 * np.log(self._cholesky.diagonal()).sum()
+            self.noise = (misfit + floor * (len(y) + np.prod(NOISE_PRIOR))) / (len(y) + NOISE_PRIOR[0])
+            self.fit = mode_evidence(float(len(y)), log_det, misfit, floor)
             self.fit -= RATE_COST * self.covariance.rates.sum()
 
     @classmethod
@@ -105,7 +104,7 @@ class Process:
         process = max((cls(X, y, logs, floor) for logs in starts), key=lambda start: start.fit)
         damping, gain = 0.1, np.inf
         for steps_left in range(30, -1, -1):
-            gradient, information = process._derivatives()
+            gradient, information = process.derivatives()
             logs = process.covariance.logs
             free = np.where(gradient > 0, logs < highest, logs > lowest)
             if gain < tol or not steps_left:
@@ -135,7 +134,7 @@ class Process:
 
     evidence: float  # the fit, less the price of the hyperparameters by Laplace's approximation
 
-    def _derivatives(self) -> tuple[pws.Array, pws.Array]:
+    def derivatives(self) -> tuple[pws.Array, pws.Array]:
         """The gradient of ``fit`` in the logarithms, and their average information (as in REML)."""
         alpha, bumps, trend, rates = self._alpha, self._bumps, self._trend, self.covariance.rates
         Z, columns = (self.X - self.covariance.center) * rates, len(rates)

@@ -31,9 +31,9 @@ class Regions:
         space = _space(samples, samples, search)
         climb = Climb(space, samples, search)
         climb.run(candidates)
-        if search.n_modes:
-            climb.reach(search.n_modes)
         limit = search.n_modes or search.max_modes
+        if search.n_modes or len(climb.top.modes) > limit:
+            climb.reach(limit)
         allowed = {count: labelling for count, labelling in climb.best.items() if count <= limit}
         scores = {
             count: labelling.evidence

@@ -24,3 +24,11 @@ def log_evidence(
         + (prior_count * math.log(prior_misfit) - total * math.log(prior_misfit + misfit)) / 2
         - (count * math.log(math.pi) + log_det) / 2
     )
+
+
+@pws.compiled
+def mode_evidence(count: float, log_det: float, misfit: float, floor: float) -> float:
+    """``log_evidence`` under ``NOISE_PRIOR``, where noise below the variance ``floor`` earns nothing."""
+    return log_evidence(
+        count, log_det, max(misfit, 0.0) + count * floor, NOISE_PRIOR[0], NOISE_PRIOR[1] * floor
+    )

@@ -41,6 +41,7 @@ class Space:
     Z: pws.Array
     families: Sequence[str]
     _fitted: dict[bytes, Mode] = attrs.field(factory=dict, init=False)
+    _priors: dict[bytes, float] = attrs.field(factory=dict, init=False)
     _polished: dict[bytes, Labelling] = attrs.field(factory=dict, init=False)
 
     def whole(self) -> Labelling:
@@ -80,7 +81,11 @@ class Space:
             own = labelling.labels == label
             errors[label, own], variances[label, own] = mode.errors, mode.variances
             errors[label, ~own], variances[label, ~own] = mode.surprises(self.X[~own], self.y[~own])
-        return log_density(errors, variances)[labelling.owners]
+        likelihoods = log_density(errors, variances)[labelling.owners]
+        # Regions of one mode explain its points equally well, so these stay where they are.
+        siblings = labelling.owners[:, None] == labelling.labels
+        likelihoods[siblings & (np.arange(len(siblings))[:, None] != labelling.regions)] -= 5
+        return likelihoods
 
     def polish(self, current: Labelling, rounds: int = 8) -> Labelling:
         """Move each point to the region that explains it best, given boundaries fitted to those explanations."""
@@ -133,7 +138,12 @@ class Space:
             for region in range(len(draft.owners)):
                 parts = _connected_parts(self.Z[draft.regions == region], region, boundaries)
                 islands[draft.regions == region] = region + len(draft.owners) * parts
-        return attrs.evolve(draft, boundaries=boundaries, islands=pws.by_first_appearance(islands))
+        islands = pws.by_first_appearance(islands)
+        # The same islands have the same prior, however they are grouped and whichever shape found them.
+        prior = self._priors[islands.tobytes()] = max(
+            boundaries.evidence, self._priors.get(islands.tobytes(), -np.inf)
+        )
+        return attrs.evolve(draft, boundaries=attrs.evolve(boundaries, evidence=prior), islands=islands)
 
 
 def _connected_parts(Z: pws.Array, region: int, boundaries: Boundaries) -> pws.Indices:

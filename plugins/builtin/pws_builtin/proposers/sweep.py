@@ -5,7 +5,7 @@ import numpy as np
 import pwsframework as pws
 
 from ..evidence.mode import SEARCH_FLOOR
-from ..evidence.score import NOISE_PRIOR, log_evidence
+from ..evidence.score import mode_evidence
 
 
 @pws.compiled
@@ -29,10 +29,8 @@ def _prefix_evidence(features: pws.Array, y: pws.Array, order: pws.Indices) -> p
             for k in range(rank):
                 covariance[j, k] -= share * gain[k]
         log_det += np.log(variance)
-        misfit += error * error / variance + SEARCH_FLOOR
-        evidence[count + 1] = log_evidence(
-            count + 1.0, log_det, misfit, NOISE_PRIOR[0], NOISE_PRIOR[1] * SEARCH_FLOOR
-        )
+        misfit += error * error / variance
+        evidence[count + 1] = mode_evidence(count + 1.0, log_det, misfit, SEARCH_FLOOR)
     return evidence
 
 

@@ -58,13 +58,14 @@ class IterativeStep:
         coef = self._laplacian.solve(pull)
         residual = targets - np.vecdot(features, coef) - self._b / tau
         direction = tau * residual
-        first = size = residual @ direction
-        for _ in range(200):
-            if size <= 0.05 * first:  # the start improves as ADMM converges, so a fixed gain is enough
+        size, progress = residual @ direction, 0.0
+        for _ in range(500):
+            if size <= 0.2 * progress:  # `size` bounds the error, which need only be small beside the move
                 break
             response = self._laplacian.solve(direction[:, None] * features)
             image = np.vecdot(features, response) + direction / tau
             length = size / (direction @ image)
+            progress += length * size
             self._b += length * direction
             response *= length
             coef += response

@@ -1,0 +1,62 @@
+import attrs
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import pwsframework as pws
+from tests.strategies import data, kernels, losses, penalties
+
+
+@given(data(), kernels, losses, penalties, penalties, st.sampled_from(["knn", "chain"]))
+def test_solvers_agree_on_the_functions_and_the_gap_bounds_the_error(
+    sample, kernel, loss, lam, gamma, distance
+):
+    settings = {"kernel": kernel, "loss": loss, "lam": lam, "gamma": gamma, "distance": distance}
+    reference = pws.learn_local_models(*sample, solver="cvxpy", **settings)
+    for tol in (1e-2, 1e-8):
+        ours = pws.learn_local_models(*sample, tol=tol, **settings)
+        assert ours.objective - reference.objective <= ours.gap * ours.objective + 1e-12
+        assert ours.gap <= tol
+    assert ours.objective == pytest.approx(reference.objective, rel=1e-5)
+    np.testing.assert_allclose(ours.coef, reference.coef, atol=5e-3)
+
+
+@given(data(), losses, penalties, st.sampled_from(["knn", "chain"]))
+def test_solvers_agree_on_the_objective_without_gamma(sample, loss, lam, distance):
+    settings = {"kernel": "affine", "loss": loss, "lam": lam, "gamma": 0, "distance": distance}
+    reference = pws.learn_local_models(*sample, solver="cvxpy", **settings)
+    assert pws.learn_local_models(*sample, **settings).objective == pytest.approx(
+        reference.objective, rel=1e-5
+    )
+
+
+@pytest.mark.parametrize("step", ["dense", "block", "banded", "iterative"])
+@pytest.mark.parametrize(("loss", "gamma"), [("squared", 0), ("absolute", 0.01), ("huber", 0.5)])
+def test_every_step_reaches_the_optimum_of_scs(step, loss, gamma):
+    sample = pws.datasets.example_b(50)
+    settings = {"kernel": "affine", "distance": "chain", "loss": loss, "lam": 0.5, "gamma": gamma}
+    ours = pws.learn_local_models(
+        sample.X, sample.y, solver=pws.stage("solver", "auto", step=step), **settings
+    )
+    reference = pws.learn_local_models(sample.X, sample.y, solver="scs", tol=1e-8, **settings)
+    assert ours.objective == pytest.approx(reference.objective, rel=1e-5)
+    assert reference.gap < 1e-4
+
+
+def test_a_warm_start_saves_iterations():
+    sample, solver = pws.datasets.example_b(100), pws.stage("solver", "auto")
+    local = pws.learn_local_models(sample.X, sample.y, lam=0.02, gamma=0.01)
+    first = pws.Problem(
+        local.features, sample.y, local.edges.pairs, local.edges.weights, 0.01, pws.stage("loss", "squared")
+    )
+    second = attrs.evolve(first, weights=1.05 * first.weights)
+    assert solver.solve(second, 1e-4, solver.solve(first, 1e-6)).state < solver.solve(second, 1e-4).state
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e6])
+def test_the_units_of_y_do_not_upset_the_solver(unit):
+    sample = pws.datasets.example_b(40)
+    plain = pws.learn_local_models(sample.X, sample.y, lam=0.05)
+    scaled = pws.learn_local_models(sample.X, unit * sample.y, lam=0.05 * unit)
+    assert scaled.objective == pytest.approx(unit**2 * plain.objective, rel=1e-5)
