@@ -91,9 +91,7 @@ def test_several_outputs_and_inputs(run):
     data.assign(z=data.y.rolling(2, min_periods=1).mean() + data.u[::-1].to_numpy(), v=np.cos(data.t)).to_csv(
         "c.csv"
     )
-    run(
-        "identify c.csv --input u,v --output y,z --ny 1 --nu 1,2 --delay 0 --modes 1 --out o.csv --report r.html"
-    )
+    run("identify c.csv --input u,v --output y,z --ny 1 --nu 1,2 --modes 1 --out o.csv --report r.html")
     assert list(pd.read_csv("o.csv")) == ["t", "y", "y_simulated", "y_mode", "z", "z_simulated", "z_mode"]
     assert "Simulation of z" in Path("r.html").read_text("utf-8")
 
