@@ -141,7 +141,7 @@ def _one_series(y: Any, u: Any) -> Records:
     records = Records.of(y, u)
     if records.n_outputs > 1 or records.experiment.any():
         raise ValueError("y must be one series of shape (samples,); segment each output or record by itself")
-    for name, empty in zip(records.names, np.isnan(records.signals).all(axis=0), strict=True):
-        if empty:
+    for name, signal in zip(records.names, records.signals.T, strict=True):
+        if np.isnan(signal).all():
             raise ValueError(f"{name} is NaN throughout")
     return records

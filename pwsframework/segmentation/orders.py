@@ -23,7 +23,7 @@ def _matters(X: Array, y: Array) -> NDArray[np.bool_]:
     for k in spread_rows(len(blocks), MOST_BLOCKS):
         table = Scaling.standard(blocks[k])(blocks[k])
         # The ridge rows keep a constant or repeated column from explaining anything.
-        shares = np.linalg.qr(np.vstack([table, 1e-3 * np.eye(table.shape[1])]), mode="r")[:, -1] ** 2
+        shares = np.linalg.qr(np.vstack([table, 1e-3 * np.eye(table.shape[1])])).R[:, -1] ** 2
         misfits = shares[::-1].cumsum()[::-1]
         gains = -(len(table) - X.shape[1]) / 2 * np.diff(np.log(misfits))
         excess += np.maximum(gains - 4, 0)

@@ -25,7 +25,7 @@ def _along_time() -> dict[str, Any]:
 
 
 def _refiner(chosen: Any, options: dict[str, int]) -> Any:
-    refiner = None if chosen is None else resolve("refiner", chosen)
+    refiner: Any = None if chosen is None else resolve("refiner", chosen)
     if registered_name("refiner", refiner) == "evidence" and isinstance(refiner.prior, str):
         return attrs.evolve(refiner, prior="change-points", prior_options=refiner.prior_options | options)
     if options:

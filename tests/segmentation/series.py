@@ -129,12 +129,25 @@ def threshold(a, b, u):
     return 0.7 * a - 1 if a > 0 else -0.6 * a + 0.5
 
 
+RESONANCES = [lambda a, b, u, c=c: c * a - 0.8 * b for c in (1.4, 0.2, -1.0)]
+
+
+def long_series(size, nonlinear=False):
+    """Segments of about a thousand samples."""
+    rng = np.random.default_rng(0)
+    sizes = rng.multinomial(size, rng.dirichlet([8] * max(size // 1000, 2)))
+    return simulate(rng, [saturating, ringing] if nonlinear else RESONANCES, sizes, 0.1, nonlinear)
+
+
 SWITCHING = {
     "AR(1), same mean and variance": switching([lambda a, b, u: 0.7 * a, lambda a, b, u: -0.7 * a]),
     "AR(1) and white, same variance": switching([lambda a, b, u: 0.9 * a, lambda a, b, u: 0], [0.436, 1]),
-    "AR(2), moving resonance": switching([lambda a, b, u, c=c: c * a - 0.8 * b for c in (1.4, 0.2, -1.0)]),
+    "AR(2), moving resonance": switching(RESONANCES),
     "ARX, gain and pole": switching(
         [lambda a, b, u: 0.6 * a + u, lambda a, b, u: 0.6 * a - u, lambda a, b, u: 0.1 * a - u], 0.2, True
+    ),
+    "ARX, 5% of gain in little noise": switching(
+        [lambda a, b, u, c=c: 0.6 * a + c * u for c in (1, 1.05)], 0.01, True
     ),
     "nonlinear AR, same mean and variance": switching(
         [lambda a, b, u: 1.2 * np.cos(2 * a), lambda a, b, u: -1.2 * np.cos(2 * a)], 0.4
@@ -163,6 +176,8 @@ STATIONARY = {
     "ARX": steady(lambda a, b, u: 1.2 * a - 0.5 * b + u, 0.2, True),
     "ARX, input in steps": pushed,
     "short, AR(1)": lambda rng: (ar(rng, rng.integers(15, 100), rng.uniform(0, 0.95)), None, []),
+    "nonlinear ARX in little noise": steady(saturating, 0.003, True),
+    "logistic map": steady(lambda a, b, u: 3.9 * abs(a) * (1 - abs(a)), 0.001),
     "threshold AR": steady(threshold, 0.5),
     "nonlinear ARX": steady(lambda a, b, u: (saturating if a + b >= 0 else ringing)(a, b, u), 0.1, True),
     "AR(1) with gaps": with_gaps(unchanged(lambda rng, t: ar(rng, len(t), 0.95))),

@@ -10,6 +10,7 @@ import pwsframework as pws
 from ..parameters import count
 from .timeline.counting import packed, with_count
 from .timeline.curvature import with_curvature
+from .timeline.fitting import calibrated
 from .timeline.labels import Labeller
 from .timeline.polishing import centred, with_moves, without_bends, without_transients
 from .timeline.search import CutSearch
@@ -51,11 +52,11 @@ class ChangePoints:
 
     def _cut(self, series: Series, offered: set[int], fewest: int) -> tuple[CutSearch, list[int]]:
         min_length = self.min_length or min(8, max(len(series) // max(6, 2 * (self.n_segments or fewest)), 1))
-        cutter = CutSearch(series, min_length)
+        cutter = CutSearch(calibrated(series), min_length)
         packed(cutter, self.n_segments or fewest)  # refuses what cannot fit, before the search
         cuts = cutter.improve(offered.union(cutter.scan()))
-        if curved := with_curvature(series, cuts):
-            cutter = CutSearch(curved, min_length)
+        if curved := with_curvature(cutter.series, cuts):
+            cutter = CutSearch(calibrated(curved), min_length)
             cuts = cutter.improve(offered.union(cuts, cutter.scan()))
         if self.min_length is None:
             cuts = without_transients(cutter, cuts)

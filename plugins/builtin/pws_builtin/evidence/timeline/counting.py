@@ -1,6 +1,6 @@
 """Reaching a given number of segments."""
 
-from bisect import insort
+from bisect import bisect_left, insort
 from itertools import pairwise
 
 import numpy as np
@@ -9,11 +9,11 @@ from .search import CutSearch
 
 
 def _best_addition(search: CutSearch, cuts: list[int], proposed: list[int]) -> int | None:
-    options = [
-        (search.worth(start, cut, stop), cut)
-        for start, stop in pairwise(cuts)
-        for cut in search.splits(start, stop).union(c for c in proposed if c in search.room(start, stop))
-    ]
+    options = []
+    for start, stop in pairwise(cuts):
+        room = search.room(start, stop)
+        inside = proposed[bisect_left(proposed, room.start) : bisect_left(proposed, room.stop)]
+        options += [(search.worth(start, cut, stop), cut) for cut in search.splits(start, stop).union(inside)]
     return max(options)[1] if options else None
 
 

@@ -22,10 +22,16 @@ STRAIGHT = 6.0  # a length scale, in standard deviations
 CONVINCING = 8.0  # nats
 
 
-def _blocks(cuts: list[int]) -> list[pws.Indices]:
-    shapes = {
-        (*ends, (ends[1] - ends[0]) // length + 1) for ends in pairwise(cuts) for length in BLOCK_LENGTHS
-    }
+def _levels_apart(y: pws.Array, start: int, cut: int, stop: int) -> bool:
+    left, right = y[start:cut], y[cut:stop]
+    return abs(left.mean() - right.mean()) > 2 * max(left.std(), right.std())
+
+
+def _blocks(y: pws.Array, cuts: list[int]) -> list[pws.Indices]:
+    """Pieces of the segments, and of the longer stretches between changes of level."""
+    jumps = [ends[1] for ends in zip(cuts, cuts[1:], cuts[2:], strict=False) if _levels_apart(y, *ends)]
+    stretches = {*pairwise(cuts), *pairwise([0, *jumps, len(y)])}
+    shapes = {(*ends, (ends[1] - ends[0]) // length + 1) for ends in stretches for length in BLOCK_LENGTHS}
     return [
         rows
         for start, stop, parts in sorted(shapes)
@@ -34,13 +40,13 @@ def _blocks(cuts: list[int]) -> list[pws.Indices]:
 
 
 def with_curvature(series: Series, cuts: list[int]) -> Series | None:
-    """The series with the nonlinear terms that help within the segments of ``cuts``, if any do.
+    """The series with the nonlinear terms that help, if any do. ``cuts`` are those found without them.
 
-    They must prove themselves there: across segments, a step function of the last value would pass off
-    two alternating levels as one system with two resting points.
+    They must prove themselves between changes of level. Across those, a step function of the last value
+    would pass off two alternating levels as one system with two resting points.
     """
     curved = attrs.evolve(series, curved=np.arange(min(len(series.X), MOST_REGRESSORS)))
-    blocks = _blocks(cuts)
+    blocks = _blocks(series.y, cuts)
     gains = np.array([quick_fit(curved, rows).evidence - quick_fit(series, rows).evidence for rows in blocks])
     blocks = [blocks[i] for i in np.argsort(-gains)[:BLOCKS_KEPT] if gains[i] > 0]
     if sum(full_fit(curved, rows).evidence - full_fit(series, rows).evidence for rows in blocks) < CONVINCING:

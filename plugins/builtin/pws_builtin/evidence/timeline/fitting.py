@@ -15,6 +15,7 @@ from .seasons import vertex
 from .terms import CONSTANT, FIRST_ROW, SECOND_ROW, Series
 
 REWEIGHTINGS = 4
+CALIBRATION_BLOCK = 60
 
 
 @attrs.frozen(eq=False)
@@ -117,6 +118,14 @@ def _regression(
 def quick_fit(series: Series, rows: pws.Indices) -> Fit:
     """With Gaussian noise and no smooth curve."""
     return _regression(series, rows).gaussian()
+
+
+def calibrated(series: Series) -> Series:
+    """With the usual noise measured in short blocks, most of which hold no change."""
+    blocks = np.array_split(np.arange(len(series)), len(series) // CALIBRATION_BLOCK + 1)
+    unbiased = attrs.evolve(series, noise=series.floor)
+    variances = [quick_fit(unbiased, blocks[k]).variance for k in pws.spread_rows(len(blocks), 100)]
+    return attrs.evolve(series, noise=min(float(np.median(variances)), series.noise))
 
 
 def residuals(series: Series, rows: pws.Indices) -> pws.Array:

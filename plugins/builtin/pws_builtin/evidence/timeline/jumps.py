@@ -35,6 +35,7 @@ def _salient(values: pws.Array, floor: float) -> pws.Array:
 
     salient = (np.abs(sudden) > SUDDEN * usual(sudden)) & (np.abs(lasting) > LASTING * usual(lasting))
     salient &= sudden * lasting > 0.5 * np.maximum(sudden**2, lasting**2)
+    salient &= sudden * _moves(values, 2 * PLATEAU - 1) > 0.5 * sudden**2  # a large shock fades
     along = np.where(salient, steps * np.sign(lasting), 0)
     return np.abs(lasting) * ((along > 0) & (along == maximum_filter1d(along, PLATEAU)))
 

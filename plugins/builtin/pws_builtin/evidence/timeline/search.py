@@ -24,6 +24,7 @@ class CutSearch:
         self.series, self.min_length = series, min_length
         self.edges = np.concatenate([[0], series.time[1:], [series.time[-1] + 1]])
         self._fits: dict[tuple[int, int, bool], Fit] = {}
+        self._splits: dict[tuple[int, int], set[int]] = {}
 
     def fit(self, start: int, stop: int, quick: bool = False) -> Fit:
         if (key := (start, stop, quick)) not in self._fits:
@@ -151,8 +152,13 @@ class CutSearch:
         """Cuts to try within one segment."""
         if not self.room(start, stop):
             return set()
-        whole = self.fit(start, stop)
-        return {self.bisect(start, stop)[0], self.best_cut(start, stop, whole, whole)[0]}
+        if (start, stop) not in self._splits:
+            whole = self.fit(start, stop)
+            self._splits[start, stop] = {
+                self.bisect(start, stop)[0],
+                self.best_cut(start, stop, whole, whole)[0],
+            }
+        return self._splits[start, stop]
 
     def improve(self, proposed: Iterable[int]) -> list[int]:
         """The best segmentation that can be reached from proposed cuts."""
