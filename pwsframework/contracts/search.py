@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @attrs.frozen(eq=False)
 class Candidate:
-    """A labelling (N,) of the samples, and the name of what proposed it."""
+    """A labelling (N,) of the samples, and the name of what proposed it. −1 leaves a sample open."""
 
     labels: Indices
     source: str

@@ -23,7 +23,8 @@ class Logistic(GatedClassifier):
         options = [(Boundaries.choose(X[rows], certain(cut[rows]), self.families), cut) for cut in cuts]
         boundaries, cut = max(options, key=lambda option: option[0].evidence)
         if len(rows) < len(X):
-            boundaries = boundaries.sharpened(X, certain(cut))
+            rows = np.union1d(rows, boundaries.doubtful(X, cut))
+            boundaries = Boundaries.fit(boundaries.shape, X[rows], certain(cut[rows]))
         owners = labels[np.unique(cut, return_index=True)[1]]
         return pws.Gate(boundaries.shape.expansion(boundaries.softmax.weights, X.shape[1]), owners)
 

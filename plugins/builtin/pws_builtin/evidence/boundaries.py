@@ -116,12 +116,13 @@ class Boundaries:
         """(regions, N), up to a constant for each point."""
         return pws.in_blocks(lambda block: self.shape.features(block) @ self.softmax.weights.T, X, 60).T
 
-    def sharpened(self, X: pws.Array, likelihoods: pws.Array) -> Self:
-        """Refit to many more points, of which only those near a boundary have anything to add."""
+    def doubtful(self, X: pws.Array, labels: pws.Indices | None = None) -> pws.Indices:
+        """Of many points, those with something to add: near a boundary, or across it from their label."""
         scores = self.scores(X)
         runner_up, top = np.sort(scores, axis=0)[-2:]
-        rows = np.union1d(np.argsort(top - runner_up, kind="stable")[:10_000], pws.spread_rows(len(X), 5_000))
-        return self.fit(self.shape, X[rows], likelihoods[:, rows])
+        margins = top - runner_up if labels is None else scores[labels, np.arange(len(X))] - runner_up
+        nearest = np.argsort(margins, kind="stable")[: max(5_000, len(X) // 20)]
+        return np.union1d(nearest, pws.spread_rows(len(X), 3_000))
 
 
 def _by_importance(X: pws.Array, likelihoods: pws.Array) -> pws.Indices:

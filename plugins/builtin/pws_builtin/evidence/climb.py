@@ -76,7 +76,8 @@ class Climb:
             for candidate in candidates:
                 labels = np.full(len(rows), -1)
                 labels[rows] = candidate.labels
-                found.append(pws.Candidate(labels, candidate.source))
+                if all(_disagreement(labels[rows], other.labels[rows]) > 0.01 for other in found):
+                    found.append(pws.Candidate(labels, candidate.source))
         self._proposed.append((rows, found))
         return found
 
@@ -157,6 +158,10 @@ class Climb:
             if better is None:
                 return
             current = better
+
+
+def _disagreement(labels: pws.Indices, others: pws.Indices) -> float:
+    return float(np.mean(pws.by_first_appearance(labels) != pws.by_first_appearance(others)))
 
 
 def _joined(sources: str, source: str) -> str:

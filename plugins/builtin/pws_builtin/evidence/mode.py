@@ -50,17 +50,24 @@ class Mode:
         return self.process.evidence + outlier_density(self.errors[~self.inliers]).sum()
 
     def relevance(self) -> pws.Array:
-        """How much the function varies along each standardised column."""
+        """How much the function varies along each standardised column, the most being 1."""
         covariance = self.process.covariance
-        return np.hypot(np.sqrt(covariance.signal) * covariance.rates, covariance.trend_scales[1:])
+        variation = np.hypot(np.sqrt(covariance.signal) * covariance.rates, covariance.trend_scales[1:])
+        return variation / variation.max()
 
     def surprises(self, X: pws.Array, y: pws.Array) -> tuple[pws.Array, pws.Array]:
         """The errors of its predictions at other points, and their variances."""
-        predict = self.process.predict
+        width = len(self.inliers) // 4
         means, variances = pws.in_blocks(
-            lambda block: np.column_stack(predict(block)), X, len(self.inliers) // 4
+            lambda block: np.column_stack(self.process.predict(block)), X, width
         ).T
         return y - means, variances
+
+    def explains(self, X: pws.Array, y: pws.Array) -> Mask:
+        """Which of many other points are inliers. Only a large error needs its costly variance."""
+        inliers = (y - pws.in_blocks(self.process.mean, X, len(self.inliers))) ** 2 < 9 * self.process.noise
+        inliers[~inliers] = is_inlier(*self.surprises(X[~inliers], y[~inliers]))
+        return inliers
 
     @classmethod
     def fit(

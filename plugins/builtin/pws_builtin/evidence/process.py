@@ -167,6 +167,10 @@ class Process:
         """The error and its variance at each of the process's own points, predicted from the others."""
         return self._alpha / self._precisions, self.noise / self._precisions
 
+    def mean(self, X: pws.Array) -> pws.Array:
+        trend = self.covariance.trend(X) @ (self._alpha @ self._trend)
+        return self.covariance.bumps(X, self.X) @ self._alpha + trend
+
     def predict(self, X: pws.Array) -> tuple[pws.Array, pws.Array]:
         """The mean and variance of new observations."""
         cross, trend = self.covariance(X, self.X), self.covariance.trend(X)

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 
 import attrs
 import numpy as np
+from scipy.spatial import KDTree
 
 import pwsframework as pws
 
-from .boundaries import FAMILIES
+from .boundaries import FAMILIES, Boundaries
 from .climb import Climb
 from .continuity import smooth_advantage
 from .labelling import Labelling
-from .mode import robust_scaling
+from .mode import Mask, robust_scaling
 from .space import Space, assign, log_density
 
 MAX_ROWS = 5_000
+CHECKED_ROWS = 20_000  # looked at for a mode that the subsample missed
+RARE_ROWS = 80  # of such a mode, added to a second search
 
 
 @attrs.frozen
@@ -56,19 +59,51 @@ class Regions:
     def extend(
         self, partition: pws.Partition, rows: pws.Indices, samples: pws.Samples, search: pws.Search
     ) -> pws.Partition | None:
-        """Label all samples with the models of the subsample, and boundaries refitted to all of them."""
-        best: Labelling | None = partition.state
-        if best is None or best.boundaries is None or not partition.labels.any():
+        """Label all samples. Where the subsample missed a rare mode, search again with more of its points."""
+        if partition.state is None:
             return None
-        space = _space(samples, samples.take(rows), search)
-        likelihoods = np.array([log_density(*mode.surprises(space.X, space.y)) for mode in best.modes])[
-            best.owners
-        ]
-        regions = assign(best.boundaries.sharpened(space.Z, likelihoods).scores(space.Z), likelihoods)
+        extended, unexplained = _label_all(partition, _space(samples, samples.take(rows), search), rows)
+        rare = _huddled(pws.Scaling.standard(samples.X)(samples.X)[:, search.mode_columns], unexplained)
+        if len(rare) < RARE_ROWS // 4:
+            return extended
+        rare = rare[pws.spread_rows(len(rare), RARE_ROWS)]
+        rows = np.union1d(rows[pws.spread_rows(len(rows), MAX_ROWS - RARE_ROWS)], rare)
+        labels = np.where(np.isin(rows, rare), extended.labels.max() + 1, extended.labels[rows])
+        partition = self.best_partition(
+            samples.take(rows), [pws.Candidate(labels, "unexplained rows")], search
+        )
+        if partition.state is None:
+            return extended
+        return _label_all(partition, _space(samples, samples.take(rows), search), rows)[0]
+
+
+def _label_all(partition: pws.Partition, space: Space, rows: pws.Indices) -> tuple[pws.Partition, Mask]:
+    """The partition of all samples by the models of the subsample ``rows``, and the samples that these miss."""
+    best: Labelling = partition.state
+    regions = np.zeros(len(space.y), np.intp)
+    if best.boundaries is not None:
+        near = best.boundaries.doubtful(space.Z)
+        densities = [log_density(*mode.surprises(space.X[near], space.y[near])) for mode in best.modes]
+        likelihoods = np.array(densities)[best.owners]
+        scores = Boundaries.fit(best.boundaries.shape, space.Z[near], likelihoods).scores(space.Z)
+        regions = scores.argmax(axis=0)
+        regions[near] = assign(scores[:, near], likelihoods)
         if len(np.unique(regions)) < len(best.owners):
             regions[rows] = best.regions
-        owners = partition.labels[np.unique(best.regions, return_index=True)[1]]
-        return attrs.evolve(partition, labels=owners[regions], regions=regions)
+    checked, unexplained = pws.spread_rows(len(regions), CHECKED_ROWS), np.zeros(len(regions), dtype=bool)
+    for label, mode in enumerate(best.modes):
+        own = checked[best.owners[regions[checked]] == label]
+        unexplained[own] = ~mode.explains(space.X[own], space.y[own])
+    owners = partition.labels[np.unique(best.regions, return_index=True)[1]]
+    return attrs.evolve(partition, labels=owners[regions], regions=regions), unexplained
+
+
+def _huddled(Z: pws.Array, unexplained: Mask) -> pws.Indices:
+    """The unexplained rows whose neighbours mostly are too. Outliers are scattered; a mode is not."""
+    checked = pws.spread_rows(len(Z), CHECKED_ROWS)
+    suspects = np.flatnonzero(unexplained)
+    _, neighbours = KDTree(Z[checked]).query(Z[suspects], range(1, min(7, len(checked) + 1)))
+    return suspects[unexplained[checked][neighbours].mean(axis=1) > 0.6]
 
 
 def _space(samples: pws.Samples, reference: pws.Samples, search: pws.Search) -> Space:

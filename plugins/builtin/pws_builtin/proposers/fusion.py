@@ -7,34 +7,30 @@ import numpy as np
 
 import pwsframework as pws
 
-from ..evidence.mode import Mode, robust_scaling
-from ..evidence.process import cold_starts
 from ..kernels.gaussian import Gaussian
+from .survey import survey
 
 
 @attrs.frozen
 class Fusion:
-    """Runs step 1 at each (σ, λ) of ``settings``, where the user left those on "auto"."""
+    """Runs step 1 without the outliers at each (σ, λ) of ``settings``, as far as the user left those open."""
 
-    settings: tuple[tuple[float, float], ...] = ((1.5, 0.003), (4.0, 0.01))
+    settings: Sequence[tuple[float, float]] = ((1.5, 0.003), (4.0, 0.01))
 
     def propose(self, samples: pws.Samples, search: pws.Search) -> Sequence[pws.Candidate]:
         if len(samples) < 20:
             return []
-        inputs = pws.Scaling.standard(samples.X)
-        X, y = inputs(samples.X), robust_scaling(samples.y)(samples.y)
-        whole = Mode.fit(X, y, cold_starts(X), tol=0.5)
-        relevance = whole.relevance()
-        matters = relevance >= 0.1 * relevance.max()
+        whole, step_one = survey(samples)[2], search.step_one
+        matters = whole.relevance() >= 0.1
         columns = search.mode_columns[matters[search.mode_columns]]
-        step_one = search.step_one
         if len(columns) and "distance" not in step_one.chosen:
             step_one = attrs.evolve(step_one, graph_columns=columns)
-        widths = np.where(matters, 1.0, 1e3) * (1.0 if step_one.standardize else inputs.scale)
-        candidates = []
+        widths = np.where(matters, 1.0, 1e3) * (
+            1.0 if step_one.standardize else pws.Scaling.standard(samples.X).scale
+        )
+        candidates, inliers = [], samples.take(whole.inliers)
         for sigma, lam in self.settings:
             labels = np.full(len(samples), -1)
-            kernel = Gaussian(sigma * widths)
-            labels[whole.inliers] = step_one.run(samples.take(whole.inliers), None, kernel=kernel, lam=lam)[1]
-            candidates.append(pws.Candidate(labels, f"fusion"))
+            labels[whole.inliers] = step_one.run(inliers, None, kernel=Gaussian(sigma * widths), lam=lam)[1]
+            candidates.append(pws.Candidate(labels, "fusion"))
         return candidates

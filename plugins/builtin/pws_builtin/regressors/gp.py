@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 import pwsframework as pws
 
-from ..evidence.mode import Mode, is_inlier, robust_scaling
+from ..evidence.mode import Mode, robust_scaling
 from .expanded import ExpandedRegressor
 from .posterior import Posterior
 
@@ -41,7 +41,7 @@ class GaussianProcess(ExpandedRegressor):
         mode = Mode.fit_afresh(Z[rows], targets[rows], NOISE_FLOOR, tol=0.02)
         covariance, inliers = mode.process.covariance, mode.inliers
         if len(rows) < len(y):
-            inliers = is_inlier(*mode.surprises(Z, targets))
+            inliers = mode.explains(Z, targets)
         posterior = Posterior.fit(covariance, Z[inliers], targets[inliers], self.max_rank)
         self.form_ = posterior.mean.in_units(inputs, outputs)
         self.noise_ = float(np.sqrt(posterior.noise) * outputs.scale)
