@@ -40,7 +40,8 @@ def pws_distances() -> dict[str, str]:
 @hookimpl
 def pws_solvers() -> dict[str, str]:
     return {
-        "auto": "pws_builtin.solvers.admm:ADMM",
+        "auto": "pws_builtin.solvers.auto:Auto",
+        "admm": "pws_builtin.solvers.admm:ADMM",
         "scs": "pws_builtin.solvers.conic:SCS",
         "cvxpy": "pws_builtin.solvers.conic:Cvxpy",
     }
