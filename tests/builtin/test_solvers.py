@@ -37,7 +37,7 @@ def test_every_step_reaches_the_optimum_of_scs(step, loss, gamma):
     sample = pws.datasets.example_b(50)
     settings = {"kernel": "affine", "distance": "chain", "loss": loss, "lam": 0.5, "gamma": gamma}
     ours = pws.learn_local_models(
-        sample.X, sample.y, solver=pws.stage("solver", "auto", step=step), **settings
+        sample.X, sample.y, solver=pws.stage("solver", "admm", step=step), **settings
     )
     reference = pws.learn_local_models(sample.X, sample.y, solver="scs", tol=1e-8, **settings)
     assert ours.objective == pytest.approx(reference.objective, rel=1e-5)
@@ -45,7 +45,7 @@ def test_every_step_reaches_the_optimum_of_scs(step, loss, gamma):
 
 
 def test_a_warm_start_saves_iterations():
-    sample, solver = pws.datasets.example_b(100), pws.stage("solver", "auto")
+    sample, solver = pws.datasets.example_b(100), pws.stage("solver", "admm")
     local = pws.learn_local_models(sample.X, sample.y, lam=0.02, gamma=0.01)
     first = pws.Problem(
         local.features, sample.y, local.edges.pairs, local.edges.weights, 0.01, pws.stage("loss", "squared")

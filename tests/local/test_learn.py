@@ -59,7 +59,7 @@ def test_a_plugins_loss_runs_on_the_tuned_solver():
 
 def test_an_unconverged_result_is_an_error():
     with pytest.raises(pws.ConvergenceError, match="stopped after 2"):
-        pws.learn_local_models(DATA.X, DATA.y, solver=pws.stage("solver", "auto", max_iter=2))
+        pws.learn_local_models(DATA.X, DATA.y, solver=pws.stage("solver", "admm", max_iter=2))
 
 
 def test_a_job_past_the_limit_is_refused():

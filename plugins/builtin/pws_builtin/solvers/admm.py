@@ -58,7 +58,10 @@ class ADMM:
             if done < min(check, self.max_iter):
                 continue
             objective = problem.objective(coef, edges.distances)
-            if done >= SNAP_AFTER and (lower := problem.objective(snapped := edges.snapped(coef))) < objective:
+            if (
+                done >= SNAP_AFTER
+                and (lower := problem.objective(snapped := edges.snapped(coef))) < objective
+            ):
                 coef, objective = snapped, lower
             gap = problem.gap(coef, objective, residuals.slopes, edges.divergence())
             if gap <= tol:
@@ -77,7 +80,9 @@ def _iterates(
     edges, residuals = EdgeSplit(problem, coef), ResidualSplit(problem)
     if warm is not None:
         residuals.start_from(coef, RESIDUAL_FLOOR * y_size)
-    force = len(coef) * feature_size * problem.loss.value(np.array([y_size, -y_size])).mean() / y_size or np.inf
+    force = (
+        len(coef) * feature_size * problem.loss.value(np.array([y_size, -y_size])).mean() / y_size or np.inf
+    )
     for length, floor in _phases():
         edges.retune(floor * (_typical(coef) or y_size / feature_size), force)
         residuals.retune(RESIDUAL_FLOOR * y_size)

@@ -1,6 +1,8 @@
 """The two sets of variables that ADMM splits off: the differences along edges, and the residuals."""
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 import pwsframework as pws
 
@@ -21,9 +23,12 @@ class EdgeSplit:
         self._w *= 2 * opened[:, None]
         self._kept = np.full(len(opened), 0.5)
 
-    def retune(self, floor: float) -> None:
-        """Match each ρ_e to the curvature of c_e‖v_e‖, keeping v and z. ``floor`` stands in for a small ‖v_e‖."""
-        rho = 0.3 * self._weights / np.maximum(self._lengths, floor)
+    def retune(self, floor: float, force: float) -> None:
+        """Match each ρ_e to the curvature of c_e‖v_e‖, keeping v and z.
+
+        ``floor`` stands in for a smaller ‖v_e‖, and ``force`` for a weight larger than the data could ever pull.
+        """
+        rho = 0.3 * np.minimum(self._weights, force) / np.maximum(self._lengths, floor)
         stretch = self._kept + (1 - self._kept) * self.rho / rho
         self._w *= stretch[:, None]
         self._kept /= stretch
@@ -36,6 +41,14 @@ class EdgeSplit:
     def divergence(self) -> pws.Array:
         """DᵀZ."""
         return _gather(self._edges, self.rho * (1 - self._kept), self._w, np.zeros(self._shape))
+
+    def snapped(self, coef: pws.Array) -> pws.Array:
+        """``coef`` averaged over each group that the closed edges join, so that these cost exactly nothing."""
+        closed, size = self._edges[self._lengths == 0].T, len(coef)
+        _, groups = connected_components(
+            sparse.coo_array((np.ones(closed.shape[1]), closed), (size, size)), False
+        )
+        return (sparse.csr_array((1 / np.bincount(groups)[groups], (groups, np.arange(size)))) @ coef)[groups]
 
     def update(self, coef: pws.Array) -> pws.Array:
         """Take the step for v and z, and give the next ``pull``."""

@@ -131,7 +131,8 @@ def is_chain(problem: pws.Problem) -> bool:
     return bool((np.diff(problem.edges) == 1).all())
 
 
-STEPS: dict[str, type[DenseStep | IterativeStep | BlockStep | BandedStep]] = {
+Step = DenseStep | IterativeStep | BlockStep | BandedStep
+STEPS: dict[str, type[Step]] = {
     "dense": DenseStep,
     "iterative": IterativeStep,
     "block": BlockStep,

@@ -1,0 +1,34 @@
+"""The default solver."""
+
+import attrs
+import numpy as np
+
+import pwsframework as pws
+
+from .admm import ADMM
+
+PATIENCE = 2_000  # iterations; a well scaled problem takes tens or hundreds
+INTERIOR_POINT_WORK = 3e7  # edges × rank²
+
+
+@attrs.frozen
+class Auto:
+    """ADMM. If badly scaled features stall it on a small problem, Clarabel's interior-point method takes over."""
+
+    def unsupported(self, problem: pws.Problem) -> str | None:
+        return None
+
+    def solve(self, problem: pws.Problem, tol: float, warm: pws.Solution | None = None) -> pws.Solution:
+        work = (len(problem.edges) + len(problem.y)) * problem.features.shape[1] ** 2
+        if work > INTERIOR_POINT_WORK or not hasattr(problem.loss, "cvxpy"):
+            return ADMM().solve(problem, tol, warm)
+        with np.errstate(invalid="ignore", over="ignore"):
+            first = ADMM(max_iter=PATIENCE).solve(problem, tol, warm)
+        if first.status == "optimal":
+            return first
+        from .conic import Cvxpy  # cvxpy takes a second to import
+
+        second = Cvxpy(options={"tol_gap_rel": min(tol, 1e-8), "tol_gap_abs": 1e-12}).solve(problem, tol)
+        return (
+            attrs.evolve(second, status="optimal") if second.gap <= tol else ADMM().solve(problem, tol, warm)
+        )
