@@ -109,6 +109,12 @@ def test_lone_outliers_are_set_aside():
     assert model.outliers_.tolist() == [30, 150, 151, 199]
 
 
+def test_a_violent_start_of_a_segment_is_one_change():
+    y = steps(0, 20)
+    y[100:110] += 15 * (-1) ** np.arange(10)
+    assert segmenter().fit(y).change_points_.tolist() == pytest.approx([100], abs=2)
+
+
 def test_a_late_input_is_found_and_given_orders_are_kept():
     rng = np.random.default_rng(0)
     u = rng.normal(size=(600, 2))

@@ -53,10 +53,13 @@ def covariance_of(background, series):
         return np.eye(len(time)) + s**3 * (10 * t**2 - 5 * s * t + s**2) / 120 / background.bandwidth
     if background.share == 1:
         return np.minimum.outer(time, time) - time[0] + 1
-    return background.share ** np.abs(np.subtract.outer(time, time)) / (1 - background.share**2)
+    memory = background.share ** np.abs(np.subtract.outer(time, time)) / (1 - background.share**2)
+    return (memory + background.blur * np.eye(len(time))) / (1 + background.blur)
 
 
-@pytest.mark.parametrize("background", [Memory(0.75), Memory(1.0), Curve(12.0), Surface(30.0)], ids=repr)
+@pytest.mark.parametrize(
+    "background", [Memory(0.75), Memory(1.0), Memory(0.9, 3.0), Curve(12.0), Surface(30.0)], ids=repr
+)
 def test_backgrounds_whiten_as_their_cholesky_factor_across_gaps(background):
     rng = np.random.default_rng(0)
     table, index = rng.normal(size=(3, 150)), np.sort(rng.permutation(200)[:150])

@@ -31,17 +31,14 @@ class ChangePoints:
     def best_partition(
         self, samples: pws.Samples, candidates: Sequence[pws.Candidate], search: pws.Search
     ) -> pws.Partition:
-        if (
-            self.n_segments
-            and search.n_modes
-            and not min(2, self.n_segments) <= search.n_modes <= self.n_segments
-        ):
-            raise ValueError(f"{self.n_segments} segments cannot have {search.n_modes} modes")
+        segments, modes = self.n_segments, search.n_modes
+        if segments and modes and not min(2, segments) <= modes <= segments:
+            raise ValueError(f"{segments} segments cannot have {modes} modes")
         offers = {c.source: set((np.flatnonzero(np.diff(c.labels)) + 1).tolist()) for c in candidates}
-        cutter, cuts = self._cut(Series.of(samples), set().union(*offers.values()), search.n_modes or 1)
+        cutter, cuts = self._cut(Series.of(samples), set().union(*offers.values()), modes or 1)
         search.progress("change points")
-        labels, lengths = Labeller(cutter.series, cuts).labels(search.n_modes), np.diff(cuts)
-        if self.n_segments and not np.diff(labels).all():  # so few modes leave no choice but to take turns
+        labels, lengths = Labeller(cutter.series, cuts).labels(modes), np.diff(cuts)
+        if segments and not np.diff(labels).all():  # so few modes leave no choice but to take turns
             labels = np.arange(len(lengths)) % (labels.max() + 1)
         return pws.Partition(
             labels=labels.repeat(lengths),
@@ -58,9 +55,9 @@ class ChangePoints:
         if curved := with_curvature(cutter.series, cuts):
             cutter = CutSearch(calibrated(curved), min_length)
             cuts = cutter.improve(offered.union(cuts, cutter.scan()))
+        cuts = with_moves(cutter, centred(cutter, without_bends(cutter, cuts)))
         if self.min_length is None:
             cuts = without_transients(cutter, cuts)
-        cuts = with_moves(cutter, centred(cutter, without_bends(cutter, cuts)))
         wanted = self.n_segments or max(len(cuts) - 1, fewest)
         if wanted != len(cuts) - 1:
             cuts = with_count(cutter, cuts, wanted, sorted(set(cutter.scan())))

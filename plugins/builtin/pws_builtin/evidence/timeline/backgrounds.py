@@ -14,7 +14,6 @@ import pwsframework as pws
 
 from .terms import Series
 
-MEMORIES = (0.5, 0.75, 0.9, 1.0)
 BLOCK = 64
 NARROWEST = 1.5  # bandwidth, in samples
 
@@ -28,13 +27,17 @@ def _steps(series: Series, rows: pws.Indices) -> pws.Array:
 
 @attrs.frozen
 class Memory:
-    """Noise that keeps a ``share`` of its last value. At 1 it is a random walk."""
+    """Noise that keeps a ``share`` of its last value. At 1 it is a random walk.
+
+    It is seen through white noise of ``blur`` times the variance of its own shocks.
+    """
 
     share: float
+    blur: float = 0.0
     price = 1.5
 
     def whiten(self, table: pws.Array, series: Series, rows: pws.Indices) -> tuple[pws.Array, pws.Array]:
-        return _whiten_memory(table, _steps(series, rows), self.share)
+        return _whiten_memory(table, _steps(series, rows), self.share, self.blur)
 
 
 @attrs.frozen
@@ -82,6 +85,7 @@ class Surface:
 
 
 Background = Memory | Curve | Surface
+MEMORIES = Memory(0.5), Memory(0.75), Memory(0.9), Memory(1.0), Memory(0.95, blur=3.0)
 
 
 def curves(duration: float) -> list[Curve]:
@@ -90,17 +94,21 @@ def curves(duration: float) -> list[Curve]:
 
 
 @pws.compiled
-def _whiten_memory(table: pws.Array, steps: pws.Array, share: float) -> tuple[pws.Array, pws.Array]:
-    kept, variances = np.full(len(steps), share), np.ones(len(steps))
+def _whiten_memory(
+    table: pws.Array, steps: pws.Array, share: float, blur: float
+) -> tuple[pws.Array, pws.Array]:
+    """A Kalman filter of one state, in units of the shocks and the blur together."""
+    errors, variances, states = np.empty_like(table), np.empty(len(steps)), np.zeros(len(table))
+    shock, white, doubt = 1 / (1 + blur), blur / (1 + blur), 0.0
     for i, step in enumerate(steps):
-        if i == 0 or step != 1:
-            kept[i] = share**step if i else 0.0
-            variances[i] = (1 - kept[i] ** 2) / (1 - share**2) if share < 1 else step
-    errors, scales = np.empty_like(table), 1 / np.sqrt(variances)
-    for j in range(len(table)):
-        errors[j, 0] = scales[0] * table[j, 0]
-        for i in range(1, len(steps)):
-            errors[j, i] = scales[i] * (table[j, i] - kept[i] * table[j, i - 1])
+        kept = 0.0 if i == 0 else share if step == 1 else share**step
+        doubt = kept**2 * doubt + shock * ((1 - kept**2) / (1 - share**2) if share < 1 else step)
+        variances[i] = doubt + white
+        gain, scale = doubt / variances[i], 1 / math.sqrt(variances[i])
+        for j in range(len(table)):
+            error = table[j, i] - kept * states[j]
+            errors[j, i], states[j] = scale * error, kept * states[j] + gain * error
+        doubt = gain * white
     return errors, variances
 
 

@@ -51,20 +51,22 @@ def with_curvature(series: Series, cuts: list[int]) -> Series | None:
     blocks = [blocks[i] for i in np.argsort(-gains)[:BLOCKS_KEPT] if gains[i] > 0]
     if sum(full_fit(curved, rows).evidence - full_fit(series, rows).evidence for rows in blocks) < CONVINCING:
         return None
-
-    scales = [_length_scales(series, rows) for rows in blocks[:KERNELS]]
     # Those blocks may all be of one mode, so one more kernel covers whatever any segment uses.
-    first = series.n_linear - len(series.X)
-    used = np.concatenate([quick_fit(series, np.arange(*ends)).terms for ends in pairwise(cuts)]) - first
-    counts = np.bincount(used[used >= 0], minlength=len(series.X)) + (np.arange(len(series.X)) < 2) * len(
-        cuts
-    )
-    common = np.argsort(-counts, kind="stable")[: min(4, np.count_nonzero(counts))]
-    scales.append(np.where(np.isin(np.arange(len(series.X)), common), 1.0, 1e6))
+    scales = [*(_length_scales(series, rows) for rows in blocks[:KERNELS]), _common_scales(series, cuts)]
     kernel = reduce(add, [Gaussian(scale) for scale in scales]) * (1 / len(scales))
     _, features = pws.Basis.fit(kernel, series.X.T, RANK, tol=1e-4)
     bending = np.flatnonzero(np.min(scales, axis=0) < STRAIGHT)
     return attrs.evolve(series, curved=bending[:MOST_REGRESSORS], features=features)
+
+
+def _common_scales(series: Series, cuts: list[int]) -> pws.Array:
+    """Unit scales for up to four regressors: the first two, and those that the most segments use."""
+    width = len(series.X)
+    used = np.concatenate([quick_fit(series, np.arange(*ends)).terms for ends in pairwise(cuts)])
+    counts = np.bincount(used, minlength=series.n_linear)[-width:]
+    counts[:2] += len(cuts)
+    common = np.argsort(-counts, kind="stable")[: min(4, np.count_nonzero(counts))]
+    return np.where(np.isin(np.arange(width), common), 1.0, 1e6)
 
 
 def _length_scales(series: Series, rows: pws.Indices) -> pws.Array:

@@ -8,7 +8,7 @@ import numpy as np
 import pwsframework as pws
 
 from ..score import log_evidence
-from .backgrounds import MEMORIES, Background, Curve, Memory, Surface, curves
+from .backgrounds import MEMORIES, Background, Curve, Surface, curves
 from .noise import best_noise
 from .regression import running_terms, select
 from .seasons import vertex
@@ -161,7 +161,7 @@ def full_fit(
         plain.table = np.vstack([plain.table[:-1], extra.terms, plain.table[-1]])
         plain.prices = np.append(plain.prices, extra.prices)
     trials = [(plain, plain.gaussian())]
-    trials.append(max((plain.over(Memory(share)) for share in MEMORIES), key=lambda trial: trial[1].evidence))
+    trials.append(max(map(plain.over, MEMORIES), key=lambda trial: trial[1].evidence))
     trials += _best_curve(plain) if smooth else []
     if series.features.size:
         trials.append(plain.over(Surface.of(series, rows, plain.table[-1])))

@@ -9,21 +9,26 @@ from scipy.special import softmax
 from .jumps import find_jumps
 from .search import CutSearch
 from .shifts import find_shifts
+from .terms import CONSTANT, FIRST_ROW, SECOND_ROW
 
 TRANSIENT = 16  # rows
 DOUBT = 3.0  # nats within which two places for a change are both plausible
 
 
 def without_transients(search: CutSearch, cuts: list[int]) -> list[int]:
-    """A brief stretch, noisier than both of its unlike neighbours, is one change taking hold."""
+    """A brief stretch between unlike neighbours is one change taking hold, unless it is a calm level."""
     cuts, k = list(cuts), 1
     while k < len(cuts) - 2:
         before, start, stop, after = cuts[k - 1 : k + 3]
-        noises = [search.fit(*ends).variance for ends in pairwise(cuts[k - 1 : k + 3])]
-        if stop - start < TRANSIENT and noises[1] == max(noises):
-            single = max([before, start, after], [before, stop, after], key=search.evidence)
-            if search.worth(*single) > search.price(cuts):
-                cuts[k : k + 2] = single[1:2]
+        left, brief, right = (search.fit(*ends) for ends in pairwise(cuts[k - 1 : k + 3]))
+        level = brief.background is None and set(brief.terms) <= {CONSTANT, FIRST_ROW, SECOND_ROW}
+        calm = level and brief.variance < 2 * max(left.variance, right.variance)
+        if (
+            stop - start < TRANSIENT
+            and not calm
+            and max(search.worth(before, cut, after) for cut in (start, stop)) > search.price(cuts)
+        ):
+            del cuts[k + 1]
         k += 1
     return cuts
 

@@ -12,13 +12,13 @@ import numpy as np
 import pwsframework as pws
 
 from .backgrounds import Surface
-from .fitting import Extra, Fit, full_fit
+from .fitting import Extra, Fit, full_fit, residuals
 from .terms import CONSTANT, Series
 
 STEP_PRICE = 2.0  # nats, beyond those that name a row
 LURE = 3.0  # the discount while looking for a start
 LONGEST = 1000  # rows tried at once
-PLACES = 50
+PLACES, SURPRISES = 50, 20
 RISES = 1.0, 3.0, 6.0, np.inf
 
 
@@ -76,9 +76,14 @@ class _ShiftSearch:
         return fit, shifts
 
     def best(self) -> list[Shift]:
-        plain, grid = full_fit(self.series, self.rows), _all_kinds(self.places[:: self.stride])
+        plain = full_fit(self.series, self.rows)
         if plain.terms.max() >= self.series.n_linear or isinstance(plain.background, Surface):
             return []
+        # A step shows only at its own row, which a grid would miss, and there it is a surprise.
+        surprises = self.rows[np.argsort(-residuals(self.series, self.rows))[:SURPRISES]].tolist()
+        grid = _all_kinds(
+            sorted({*self.places[:: self.stride], *(row for row in surprises if row in self.places)})
+        )
         starts = [self.fit([], grid, LURE)]
         # Lags or a curve follow a bend so well that no single shift pays beside them.
         lags = range(self.series.n_linear - len(self.series.X), len(self.series.prices))
