@@ -18,7 +18,7 @@ from .windows import Windows
 SCREEN_ROWS = 3000
 TIE = 0.05  # a stronger penalty is kept unless it adds more than this to the cost
 OVERDRIVE = 1.3
-PART_PRICE = 0.05  # a mode, or a direction in which one curves, must cut the error by this share
+PART_PRICE = 0.05
 
 
 @attrs.frozen(eq=False)
@@ -48,15 +48,26 @@ def cheapest(candidates: list[Candidate]) -> Candidate:
     return min(candidates, key=lambda candidate: candidate.cost)
 
 
-def judged(study: Study, system: System, refit: Callable[[int], System], source: str) -> Candidate:
+def judged(
+    study: Study, system: System, refit: Callable[[int], System], source: str, prior: Prior | None = None
+) -> Candidate:
     """``refit(fold)`` must fit the system again without that fold."""
-    size = np.mean([min(law.n_parameters, 2 * study.capacity) for law in system.laws])
     price = (
-        PART_PRICE * np.mean([law.n_parts for law in system.laws]) + 0.03 * np.log(size) + size / study.size
+        _price(study, system, study.size if prior is None else prior.size)
+        if _is_sound(study, system)
+        else np.inf
     )
     return Candidate(
-        system, source, study.score(system, refit), price if _is_sound(study, system) else np.inf
+        system, source, study.score(system, refit), price, prior=prior, integrating=study.integrating
     )
+
+
+def _price(study: Study, system: System, independent: float) -> float:
+    """A mode or a curve must gain more than chance does, with this many ``independent`` errors."""
+    size = np.mean([min(law.n_parameters, 2 * study.capacity) for law in system.laws])
+    parts = np.mean([law.n_parts for law in system.laws]) * max(PART_PRICE, 0.6 / independent**0.5)
+    limits = 2 * PART_PRICE * np.isfinite(system.limits).any(axis=1).mean()
+    return float(parts + limits + 0.03 * np.log(size) + size / study.size)
 
 
 def _is_sound(study: Study, system: System) -> bool:
@@ -116,8 +127,7 @@ def _settled(study: Study, system: System, prior: Prior, source: str) -> Candida
         return study.refinement(system, windows, noise, prior).advance(steps).result
 
     system = fitted(system, 14, None)
-    candidate = judged(study, system, partial(fitted, system, 6), source)
-    return attrs.evolve(candidate, prior=prior, integrating=study.integrating)
+    return judged(study, system, partial(fitted, system, 6), source, prior)
 
 
 def screening(study: Study, system: System) -> Refinement:

@@ -26,7 +26,7 @@ WEIGHT = 2.0  # of straying, against held-out error, which selection has made op
 
 
 def _variations(study: Study) -> list[Windows]:
-    """Part of the record; then its inputs reversed in time, turned upside down, or both, and some made larger."""
+    """Part of the record; then its inputs reversed in time, upside down, or both, some made larger."""
     spans = thinned(cut(after(study.clean, study.warm_up), ROWS), ROWS)
     record, p = Windows.of(study.records.signals, spans, study.warm_up), study.records.n_outputs
     u = record.signals[:, p:]
@@ -54,7 +54,8 @@ class Committee:
     @classmethod
     def of(cls, study: Study, candidates: list[Candidate]) -> Self:
         """The best of each structure, if not far behind the best of all. Linear models count as one."""
-        least, best = cheapest(candidates).cost, {}
+        least = cheapest(candidates).cost
+        best: dict[object, Candidate] = {}
         for each in sorted(candidates, key=lambda candidate: candidate.cost):
             parts = tuple((len(law.modes), law.n_parts) for law in each.system.laws)
             if each.cost < least + 1:
@@ -72,7 +73,7 @@ class Committee:
     def pupil(self, growth: Growth) -> Candidate:
         """A model grown on the record together with the consensus."""
         school = self._school(self.consensus, None)
-        nearest = sorted(map(self.doubted, self.members), key=lambda member: member.doubt.sum())[:2]
+        nearest = sorted(map(self.doubted, self.members), key=lambda member: np.sum(member.doubt))[:2]
         starts = [recentred(member.system, school) for member in [*nearest, self.members[0]]]
         best = cheapest(school.map(partial(refined, school, source="consensus"), starts))
         growth = attrs.evolve(growth, study=school, note=list)
@@ -88,11 +89,10 @@ class Committee:
                 other.refinement(best.system, windows, other.noise(best.system), best.prior).advance(6).result
             )
 
+        candidate = judged(self.study, best.system, refit, "consensus", best.prior)
         return self.doubted(
-            attrs.evolve(
-                judged(self.study, best.system, refit, "consensus"), prior=best.prior, price=best.price
-            )
-        )
+            attrs.evolve(candidate, price=best.price)
+        )  # it had the school's rows to learn from
 
     def _school(self, consensus: Array, fold: int | None) -> Study:
         """A study of the record, less a fold, and of the consensus as if it had been measured."""
@@ -120,7 +120,7 @@ def recentred(system: System, study: Study) -> System:
 
 
 def _outputs(study: Study, system: System, variations: list[Windows]) -> Array:
-    """What a system simulates for each variation, held within bounds so that a divergence is merely far off."""
+    """What a system simulates for each variation, clipped so that a divergence is merely far off."""
     return np.clip(
         [run_on(system, windows) for windows in variations], *study.scaling.undo(np.array([[-30], [30]]))
     )

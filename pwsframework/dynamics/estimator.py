@@ -42,7 +42,7 @@ class PiecewiseARX(FittedARX, BaseEstimator):
 
     Attributes
     ----------
-    lags_, names_, regressor_names_ : the orders and delays; the signals' names, outputs first; the columns of x.
+    lags_, names_, regressor_names_ : the orders and delays; the signals, outputs first; the columns of x.
     pipelines_ : for each output, the fitted pipeline whose stages simulate.
     n_modes_, labels_, classifier_, regressors_ : the pipeline's, or a list of them for several outputs.
     limits_ : (outputs, 2), the levels at which the outputs saturate, or ∓∞.
@@ -88,7 +88,7 @@ class PiecewiseARX(FittedARX, BaseEstimator):
         return self
 
     def fit(self, y: Any, u: Any = None) -> Self:
-        """Fit to outputs ``y`` and inputs ``u``, each (N,) or (N, signals), or a list for several experiments.
+        """Fit to outputs ``y`` and inputs ``u``, each (N,) or (N, signals), or lists of experiments.
 
         NaN marks a gap.
         """
@@ -135,9 +135,7 @@ class PiecewiseARX(FittedARX, BaseEstimator):
 
     def _linear(self, study: Study, candidate: Candidate) -> Self:
         lags = candidate.system.lags
-        pipeline = PWSPipeline(
-            1, kernel="affine", refiner=None, regressor="ridge", search_size=16, progress=False
-        )
+        pipeline = stages.step_one_alone(PWSPipeline(search_size=16, progress=False))
         model = type(self)(lags.ny, lags.nu, lags.delay, pipeline=pipeline, refine=False, dt=self.dt)
         pipelines = [stages.fitted(study.records, lags, pipeline, o) for o in range(study.records.n_outputs)]
         model._adopt(study, candidate, pipelines, own_regressor=True)

@@ -15,8 +15,8 @@ BLOCK = 2**18  # samples simulated at once
 def started(system: System, noise: Noise, signals: Array, spans: Indices, warm_up: int) -> Windows:
     """Windows over ``spans``, each with its state estimated from the ``warm_up`` samples before it."""
     lead, windows = system.lags.span, Windows.of(signals, spans, warm_up)
-    before = Windows.of(signals, spans[:, :1] - [warm_up - lead, 0], lead)
-    windows.signals[expanded(windows.spans[:, :1] - [warm_up, 0])] = noise.removed(system, before)
+    before = Windows.of(signals, spans[:, :1] - np.array([warm_up - lead, 0]), lead)
+    windows.signals[expanded(windows.spans[:, :1] - np.array([warm_up, 0]))] = noise.removed(system, before)
     return windows
 
 

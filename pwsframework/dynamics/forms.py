@@ -22,14 +22,19 @@ def bump_gradient(form: Expansion, X: Array, bumps: Array) -> Array:
     )
 
 
+def trend_gradient(form: Expansion, X: Array) -> Array:
+    """The gradient of the affine and quadratic parts, (len(X), k, d)."""
+    slopes = np.broadcast_to(form.linear.T, (len(X), *form.linear.T.shape))
+    if not form.quadratic.any():
+        return slopes
+    return slopes + np.tensordot(X - form.origin, form.quadratic + form.quadratic.swapaxes(0, 1), 1).mT
+
+
 def gradient(form: Expansion, X: Array) -> Array:
     """The gradient of each function at each row, (len(X), k, d)."""
-    slopes = np.broadcast_to(form.linear.T, (len(X), *form.linear.T.shape))
-    if form.quadratic.any():
-        slopes = slopes + np.tensordot(X - form.origin, form.quadratic + form.quadratic.swapaxes(0, 1), 1).mT
-    if len(form.centers):
-        slopes = slopes + bump_gradient(form, X, form.bumps(X)) @ projection(form).T
-    return slopes
+    if not len(form.centers):
+        return trend_gradient(form, X)
+    return trend_gradient(form, X) + bump_gradient(form, X, form.bumps(X)) @ projection(form).T
 
 
 def is_affine(form: Expansion) -> bool:

@@ -4,9 +4,8 @@ from typing import Self
 
 import attrs
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ..contracts.data import Array
+from ..contracts.data import Array, Indices
 from ..contracts.parametric import Expansion
 from ..numerics import Scaling
 from .lags import Lags
@@ -58,7 +57,7 @@ class Frame:
         """The coordinates, after a column of ones."""
         return np.column_stack([np.ones(len(X)), (X - self.origin) @ self.axes])
 
-    def least_squares(self, X: Array, Y: Array, channels: ArrayLike) -> Expansion:
+    def least_squares(self, X: Array, Y: Array, channels: Indices | list[int]) -> Expansion:
         """The affine fit to each column of Y, which holds values of the signals ``channels``."""
         carried = self.levels[:, channels]
         coef = np.linalg.lstsq(self(X), Y - (X - self.origin) @ carried, rcond=1e-10)[0]

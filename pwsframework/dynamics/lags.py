@@ -83,7 +83,7 @@ class Lags:
     def complete(self, records: Records) -> Indices:
         """The known rows whose outputs were measured too."""
         rows = self.known(records)
-        return rows[~np.isnan(records.outputs).any(axis=1)[rows]]
+        return rows[~np.isnan(records.outputs[rows]).any(axis=1)]
 
     def n_dropped(self, records: Records) -> int:
         """How many rows the gaps cost."""

@@ -29,6 +29,7 @@ def simulate(
     signals: Array,
     modes: Indices,
     rows: Indices,
+    noise: Array,
     channels: Indices,
     shifts: Indices,
     numbers: Array,
@@ -36,7 +37,6 @@ def simulate(
     gates: Indices,
     owners: Indices,
     limits: Array,
-    noise: Array,
 ) -> int:
     """Fill in the outputs and modes of ``rows``. Returns the row at which they diverge, or −1.
 

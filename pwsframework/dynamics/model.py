@@ -65,7 +65,7 @@ class FittedARX(FittedState):
     def predict(self, y: Any, u: Any = None, steps: int = 1, return_modes: bool = False) -> Any:
         """Each output from the outputs measured up to ``steps`` samples before it, and the inputs up to it.
 
-        The result is shaped as ``y``. It is NaN (mode −1) at the start and after a gap, where lags are missing.
+        The result is shaped as ``y``. It is NaN (mode −1) where lags are missing: at the start, after a gap.
         """
         system, records = self._system(), self._records(y, u)
         values, modes = (
@@ -97,7 +97,7 @@ class FittedARX(FittedState):
         n_draws: int = 200,
         random_state: Any = 0,
     ) -> Array:
-        """Trajectories (n_draws, samples[, outputs]) with noise that spreads them as the held-out errors spread."""
+        """Noisy trajectories (n_draws, samples[, outputs]), which spread as the held-out errors did."""
         system = self._system()
         given, window = self._start(system, u, y0, n_samples)
         if count("n_draws", n_draws) * len(window.signals) * self.n_outputs_ > MAX_DRAWN:
@@ -126,7 +126,7 @@ class FittedARX(FittedState):
     def validate(self, y: Any, u: Any = None, n_initial: int | None = None) -> dict[str, Any]:
         """Errors and residual tests on another record, beside the linear model's, as plain data.
 
-        The first ``n_initial`` samples of each experiment, and after each gap, set the state of the simulation.
+        The first ``n_initial`` samples of each experiment, and after each gap, set the simulation's state.
         """
         models = {"": self, "linear_": getattr(self, "linear_", self)}
         systems = {prefix: (model._system(), model._noise()) for prefix, model in models.items()}
@@ -138,7 +138,7 @@ class FittedARX(FittedState):
         return summary.text(self.summary_, validation)
 
     def regressors(self, y: Any, u: Any = None) -> tuple[Array, Indices]:
-        """The regressors of a record's complete rows, and those rows' numbers, with experiments end to end."""
+        """The regressors of a record's complete rows, and their numbers, with experiments end to end."""
         records = self._records(y, u)
         rows = self.lags_.complete(records)
         return self.lags_.regressors(records.signals, rows), rows

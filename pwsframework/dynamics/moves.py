@@ -28,17 +28,22 @@ def directions(system: System, frame: Frame, output: int, X: Array) -> Array:
     return (found[:, varies] / spread[varies]).T
 
 
+def _far_apart(points: Array, count: int) -> list[int]:
+    """The most central point, and then each as far as can be from those before."""
+    if not (points.size and count):
+        return []
+    chosen = [int(np.linalg.norm(points - points.mean(axis=0), axis=1).argmin())]
+    gaps = np.linalg.norm(points - points[chosen[0]], axis=1)
+    while len(chosen) < count and gaps.max() > 0.05:
+        chosen.append(int(gaps.argmax()))
+        gaps = np.minimum(gaps, np.linalg.norm(points - points[chosen[-1]], axis=1))
+    return chosen
+
+
 def resembling(form: Expansion, frame: Frame, X: Array, rates: Array, count: int) -> Expansion:
     """An affine part and up to ``count`` bumps, spread over X, that match ``form`` there."""
     X = X[:: 1 + len(X) // 2000]
-    points = (X - frame.origin) @ rates
-    chosen, gaps = [], np.linalg.norm(points - points.mean(axis=0), axis=1)
-    gaps = gaps.max() - gaps + 1
-    while len(chosen) < count and rates.size and gaps.max() > 0.05:  # each as far as can be from the others
-        chosen.append(gaps.argmax())
-        gaps = np.minimum(
-            gaps if len(chosen) > 1 else np.inf, np.linalg.norm(points - points[chosen[-1]], axis=1)
-        )
+    chosen = _far_apart((X - frame.origin) @ rates, count)
     shape = Expansion(
         frame.origin, form.intercept, form.linear, centers=X[chosen] - frame.origin, rates=rates
     )

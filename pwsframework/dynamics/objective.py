@@ -32,13 +32,14 @@ class Point:
     modes: Indices
     errors: Array
     step_modes: Indices
+    step_values: Array
     step_errors: Array
 
 
 class Objective:
     """The errors of a system on some windows, as its parameters change.
 
-    Each window's initial state is read from ``start``, laid out as the windows; if that is None, it is fitted.
+    The initial states are read from ``start``, laid out as the windows; if that is None, they are fitted.
     """
 
     def __init__(
@@ -77,7 +78,9 @@ class Objective:
         errors = self.windows.signals[:, : self.outputs] - signals[:, : self.outputs]
         values, step_modes = system.step(self.X)
         misfit = np.log(self._squares(errors)).sum() + ONE_STEP * np.log(self._squares(self.Y - values)).sum()
-        return Point(theta, states, system, misfit, signals, modes, errors, step_modes, self.Y - values)
+        return Point(
+            theta, states, system, misfit, signals, modes, errors, step_modes, values, self.Y - values
+        )
 
     def _squares(self, errors: Array) -> Array:
         return np.einsum("no,no->o", errors, errors) + len(self.Y) * (1e-6 * self.frame.unit) ** 2
@@ -98,7 +101,7 @@ class Objective:
             rows = slice(start, start + BLOCK)
             errors, modes = point.step_errors[rows], point.step_modes[rows]
             for o, place, effects, _ in self._derivatives(
-                point, self.X[rows], modes, self.Y[rows] - errors, blur
+                point, self.X[rows], modes, point.step_values[rows], blur
             ):
                 gram[place, place] += weights[o] * (effects.T @ effects)
                 gram[place, -1] += weights[o] * (errors[:, o] @ effects)

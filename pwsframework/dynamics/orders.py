@@ -6,6 +6,7 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
+from .. import limits
 from ..local.step_one import is_auto
 from ..numerics import Scaling
 from .lags import Lags, per_channel
@@ -13,7 +14,8 @@ from .records import Records
 from .study import Study
 
 LADDER = (1, 2, 3, 4, 6, 8, 12)
-MAX_NY, MAX_NU, MAX_COLUMNS = 12, 32, 64
+MAX_NY, MAX_NU, MAX_COLUMNS = 12, 32, 64  # for the search; the user may set more
+MAX_SAMPLES = 5_000_000
 
 
 @attrs.frozen
@@ -29,6 +31,9 @@ class Orders:
         least = Lags.of(records, **settings | {name: int(name != "delay") for name in free})
         if not len(least):
             raise ValueError("ny and nu leave no regressor: one of them must be 1 or more")
+        limits.require("the number of regressors", len(least), limits.MAX_COLUMNS, "lower ny or nu")
+        limits.require("the number of samples", len(records), MAX_SAMPLES, "fit part of the record")
+        limits.require("the delay", max(least.delay, default=0), len(records), "it outlasts the record")
         return cls(least, free)
 
     def nearest(self, **wishes: Any) -> Lags:

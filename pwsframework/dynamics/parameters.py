@@ -5,7 +5,7 @@ import numpy as np
 
 from ..contracts.data import Array, Indices
 from ..contracts.parametric import Expansion, Gate
-from .forms import bump_gradient, gradient, projection
+from .forms import bump_gradient, gradient, projection, trend_gradient
 from .frame import Frame
 from .laws import Law, by_mode
 
@@ -35,7 +35,7 @@ class Parameters:
         return np.r_[additive.ravel(), (self.frame.inverse @ projection(form)).ravel()]
 
     def groups(self) -> Array:
-        """Projectors (3, P, P) on what should be small: how the modes differ, and the bumps' heights and rates."""
+        """Projectors (3, P, P) on what should be small: the modes' differences, bump heights, bump rates."""
         groups, count = np.zeros((3, len(self.start), len(self.start))), len(self.law.modes)
         affine = (self.edges[:-2, None] + np.arange(self.width)).ravel()
         groups[0][np.ix_(affine, affine)] = np.kron(np.eye(count) - 1 / count, np.eye(self.width))
@@ -70,8 +70,8 @@ class Parameters:
             }
             if len(centers):
                 rates = axes @ theta[middle:stop].reshape(self.width - 1, -1)
-                centers = np.linalg.lstsq(rates.T, centers.T)[0].T
-                changes |= {"weights": additive[self.width :], "rates": rates, "centers": centers}
+                placed = np.linalg.lstsq(rates.T, centers.T)[0].T  # fixed in the bumps' own coordinates
+                changes |= {"weights": additive[self.width :], "rates": rates, "centers": placed}
             modes.append(attrs.evolve(form, **changes))
         if self.free_gate:
             affine = theta[self.edges[-2] :].reshape(-1, self.width).T
@@ -95,7 +95,7 @@ class Parameters:
                 effects[rows, middle : self.edges[mode + 1]] = np.einsum(
                     "ni,nj->nij", z[:, 1:], pull
                 ).reshape(len(x), -1)
-                slopes[rows] = form.linear.T + pull @ projection(form).T
+                slopes[rows] = trend_gradient(form, x)[:, 0] + pull @ projection(form).T
         if blur and len(law.modes) > 1:
             rows, jumps = _jumps(law, X, blur)
             slopes[rows] += np.einsum("nr,nrd->nd", jumps, gradient(law.gate.scores, X[rows]))

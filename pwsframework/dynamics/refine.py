@@ -57,7 +57,9 @@ class Refinement:
         return self.prior.updated(self.point.theta, gram, effective_size(self.point.errors))
 
     def _loss(self, point: Point | None) -> float:
-        return np.inf if point is None else point.misfit + point.theta @ self.prior.matrix @ point.theta
+        return (
+            np.inf if point is None else float(point.misfit + point.theta @ self.prior.matrix @ point.theta)
+        )
 
     def _step(self, point: Point, blur: float) -> None:
         gram, coupling = self.objective.normal_equations(point, blur)

@@ -12,11 +12,11 @@ from . import moves, stages
 from .candidates import Candidate, cheapest, linear, refined
 from .committee import Committee
 from .growth import Growth
+from .integrators import charged, integrating_start
 from .lags import Lags
 from .orders import Orders
 from .study import SEARCH_ROWS, Score, Study
 from .system import System
-from .windows import Windows
 
 SHORT = 2500  # samples, up to which the search is wider and its winner is doubted
 MARGIN = 0.92  # of the linear model's error, which a winner must get below
@@ -98,7 +98,7 @@ class Search:
         return [each for each in allowed if each.prior is not None and self.refine is True] or allowed
 
     def _linears(self) -> list[Candidate]:
-        """Least-squares models. The horizon shrinks until one of them can follow the plant, if it is unstable."""
+        """Least-squares models. For an unstable plant, the horizon shrinks until one can follow it."""
         ladder = self.orders.ladder(self.study)
         while True:
             linears = self.study.map(partial(linear, self.study), ladder)
@@ -136,16 +136,15 @@ class Search:
         better = self._note(self._refined(study, list(systems), "linear"))
         starts = list(dict.fromkeys(cheapest(_of_order(better, order)) for order in orders))
         proposed = [each for each in self._from_pipeline(starts[0].system.lags) if each.prior is not None]
-        if integrating := self._integrating(starts[0].system.lags):
-            self._lineage(
-                study, starts[0], "split"
-            )  # a curve that depends on the level would not extrapolate
-            study, starts = integrating[0], [integrating[1]]
+        if integrating := integrating_start(study, starts[0].system.lags):
+            self._lineage(study, starts[0], "split")
+            study, starts = integrating[0], self._note([integrating[1]])
+            self.found = [charged(each, study.integrating) for each in self.found]
         for start in starts:
             self._lineage(study, start, "split", "bend")
             self._lineage(study, start, "bend", "split")
-        if proposed and cheapest(proposed).cost < cheapest(self.found).cost + 0.3:
-            self._lineage(self.study, cheapest(proposed), "split" if integrating else "bend", patience=0)
+        if proposed and not integrating and cheapest(proposed).cost < cheapest(self.found).cost + 0.3:
+            self._lineage(study, cheapest(proposed), "bend", patience=0)
 
     def _growth(self, study: Study) -> Growth:
         return Growth(study, self.orders, self.modes, self.pipeline.random_state, self._note)
@@ -159,25 +158,16 @@ class Search:
         allowed, study = self._allowed(self.found), self.study
         if not (self.is_open and self.refine and study.records.n_inputs and study.size <= SHORT):
             return allowed
-        if any(each.integrating for each in self.found) or cheapest(allowed).cost == np.inf:
+        best = cheapest(allowed)
+        if best.prior is None or best.prior.size > study.size / 3 or best.cost == np.inf:
+            return allowed  # its errors are nearly independent, so the record pins it down
+        if any(each.integrating for each in self.found):
             return allowed  # other inputs would drive it far from the record
         committee = Committee.of(study, allowed)
         finalists = [committee.doubted(member) for member in committee.members]
         if cheapest(finalists).cost > cheapest(allowed).cost + 0.1:
             finalists += self._allowed(self._note([committee.pupil(self._growth(study))]))
         return finalists
-
-    def _integrating(self, lags: Lags) -> tuple[Study, Candidate] | None:
-        """A study in which the levels of integrating outputs play no part, and its linear model."""
-        study, outputs = self.study, tuple(np.flatnonzero(lags.ny).tolist())
-        while outputs and sum(lags.nu) and study.horizon >= 64:
-            study = attrs.evolve(self.study, integrating=outputs)
-            start = refined(study, study.linear(lags), "linear")
-            plausible = (start.score.rmse < 0.5 * study.scaling.scale) & _remembers(study, start.system)
-            if plausible[list(outputs)].all():
-                return study, self._note([start])[0]
-            outputs = tuple(output for output in outputs if plausible[output])
-        return None
 
     def _finished(self, winner: Candidate) -> Candidate:
         """The winner, fitted to all the rows if the search saw only some."""
@@ -203,7 +193,7 @@ class Search:
 
 
 def _clearly_beats(score: Score, other: Score) -> bool:
-    """Whether a gain is large and holds on most stretches. One step ahead, it counts if simulation is no worse."""
+    """Whether a gain is large and holds on most stretches; one step ahead, if simulation is no worse."""
     if not np.isfinite(other.rmse).all():
         return True
     simulation, one_step = (
@@ -218,15 +208,3 @@ def _of_order(candidates: list[Candidate], order: int) -> list[Candidate]:
     """Those whose number of lags is nearest to ``order`` for each signal."""
     gaps = [abs(len(c.system.lags) - order * len(c.system.lags.ny + c.system.lags.nu)) for c in candidates]
     return [each for each, gap in zip(candidates, gaps, strict=True) if gap == min(gaps)]
-
-
-def _remembers(study: Study, system: System) -> Any:
-    """Whether each output of a linear system keeps the effect of a pulse, unlike one whose unit root cancels."""
-    p, lead = len(system.laws), system.lags.span
-    signals = np.zeros((2, lead + study.horizon, study.records.signals.shape[1]))
-    signals[1, lead, p:] = np.nanstd(study.records.inputs, axis=0)
-    spans = np.array([[lead, len(signals[0])]]) + np.array([[0], [len(signals[0])]])
-    windows = Windows.of(np.vstack(signals), spans, lead)
-    attrs.evolve(system, bounds=system.bounds + np.array([-np.inf, np.inf])).run(windows.signals, windows)
-    calm, pulsed = np.split(windows.signals[:, :p], 2)
-    return np.abs(pulsed - calm)[-1] > 0.3 * np.abs(pulsed - calm).max(axis=0)

@@ -1,4 +1,4 @@
-"""Between fitted pipelines and systems: reading the laws out of their stages, and writing refined ones back."""
+"""Between fitted pipelines and systems: reading laws out of the stages, and writing refined ones back."""
 
 from functools import partial
 from typing import Any
@@ -12,7 +12,6 @@ from ..contracts.parametric import Gate
 from ..local.step_one import is_auto
 from ..metrics.signals import rmse
 from ..numerics import Scaling, spread_rows
-from ..pipeline.estimator import SEARCH_SIZE
 from ..registry.lookup import stage
 from . import moves
 from .candidates import Candidate, judged
@@ -42,9 +41,10 @@ def fitted(records: Records, lags: Lags, pipeline: Any, output: int) -> Any:
 
 
 def step_one_alone(pipeline: Any) -> Any:
-    """A pipeline that runs the same step 1, and then does the least that it can."""
-    size = SEARCH_SIZE if is_auto(pipeline.search_size) else pipeline.search_size
-    return clone(pipeline).set_params(n_modes=1, refiner=None, regressor="ridge", search_size=size)
+    """A pipeline that runs step 1 as the user set it, roughly where they did not, and little else."""
+    rough = {"search_size": 300, "tol": 1e-2, "max_rank": 40}
+    unset = {name: value for name, value in rough.items() if is_auto(getattr(pipeline, name))}
+    return clone(pipeline).set_params(n_modes=1, refiner=None, regressor="ridge", **unset)
 
 
 def as_candidate(study: Study, lags: Lags, pipelines: list[Any]) -> Candidate:

@@ -138,9 +138,8 @@ class Study:
         self, system: System, windows: Windows, noise: Noise | None = None, prior: Prior | None = None
     ) -> Refinement:
         """The initial states are estimated under ``noise``; without it, they are fitted too."""
-        if not self.records.n_inputs:  # process noise drives such a record, so its states are as measured
-            start = windows.signals
-        else:
+        start: Array | None = windows.signals  # as measured, where process noise alone drives the record
+        if self.records.n_inputs:
             start = None if noise is None else noise.with_states(system, windows)
         return Refinement(Objective(system, self.frame(system.lags), windows, start, self.free_gate), prior)
 

@@ -16,7 +16,7 @@ SHOWN = 12
 
 def finite(values: Any) -> Any:
     """Numbers for JSON, which has no infinity."""
-    return np.where(np.isfinite(values), values, None).tolist()
+    return np.where(np.isfinite(values), values, np.array(None)).tolist()
 
 
 def _shapes(law: Any) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from ..contracts.data import Array, Indices
 from . import loops
@@ -56,7 +57,7 @@ class System:
         slopes = [by_mode(law.slope, X, modes[:, o], X.shape[1:]) for o, law in enumerate(self.laws)]
         return np.stack(slopes, axis=1) * self.unsaturated(values)[:, :, None]
 
-    def unsaturated(self, values: Array) -> Array:
+    def unsaturated(self, values: Array) -> NDArray[np.bool_]:
         return (self.limits[:, 0] < values) & (values < self.limits[:, 1])
 
     def run(self, signals: Array, windows: Windows, noise: Array | None = None) -> Indices:
@@ -68,7 +69,7 @@ class System:
         noise = np.empty((0, len(self.laws))) if noise is None else noise
         if not self.is_parametric:
             self._run_stages(signals, modes, windows, noise)
-        elif (row := loops.simulate(signals, modes, windows.rows, *self._packed, noise)) >= 0:
+        elif (row := loops.simulate(signals, modes, windows.rows, noise, *self._packed)) >= 0:
             raise DivergenceError(windows.sample_number(row))
         return modes
 

@@ -59,7 +59,7 @@ class Windows:
     @classmethod
     def of(cls, signals: Array, spans: Indices, lead: int) -> Self:
         """Copy each (start, stop), with the ``lead`` rows before it."""
-        whole = spans - [lead, 0]
+        whole = spans - np.array([lead, 0])
         return cls(signals[expanded(whole)], np.r_[0, np.diff(whole).cumsum()], lead, spans[:, 0])
 
     def __len__(self) -> int:
