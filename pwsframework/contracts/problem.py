@@ -66,7 +66,7 @@ class Problem:
             excess = abs(objective - bound) + np.abs(imbalance * coef).sum()
         # An exact fit has objective 0, against which no error is small.
         floor = 1e-7 * self.loss.value(self.y).sum() + np.finfo(float).tiny
-        return float(max(excess, 0.0) / max(objective, floor))
+        return float(np.clip(excess, 0.0, objective) / max(objective, floor))
 
 
 @attrs.frozen(eq=False)

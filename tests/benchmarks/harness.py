@@ -43,3 +43,13 @@ def table(header, rows):
     for row in rows:
         cells = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row)
         print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def run_parts(parts, names):
+    """Run the functions with these names, or all of them."""
+    known = {part.__name__: part for part in parts}
+    if unknown := set(names) - set(known):
+        sys.exit(f"unknown part {min(unknown)!r}; the parts are {', '.join(known)}")
+    for name in names or known:
+        print(f"\n## {name}")
+        known[name]()

@@ -1,4 +1,5 @@
 import attrs
+import cvxpy as cp
 import numpy as np
 import pytest
 from hypothesis import given
@@ -60,3 +61,24 @@ def test_the_units_of_y_do_not_upset_the_solver(unit):
     plain = pws.learn_local_models(sample.X, sample.y, lam=0.05)
     scaled = pws.learn_local_models(sample.X, unit * sample.y, lam=0.05 * unit)
     assert scaled.objective == pytest.approx(unit**2 * plain.objective, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("shift", "blur", "settings"),
+    [
+        pytest.param(0, 1e-10, {"lam": 2.0, "gamma": 0.04}, id="nearly repeated points"),
+        pytest.param(0, 0.1, {"lam": 1e8, "gamma": 0.02}, id="huge lam"),
+        pytest.param(
+            30, 0.1, {"kernel": "polynomial", "loss": "absolute", "lam": 400.0, "gamma": 0}, id="offset"
+        ),
+    ],
+)
+def test_badly_scaled_problems_reach_the_fully_fused_optimum_or_better(shift, blur, settings):
+    rng = np.random.default_rng(0)
+    X = np.repeat(rng.uniform(-1, 1, (10, 2)), 4, axis=0) + rng.normal(0, blur, (40, 2))
+    y = np.sin(2 * X[:, 0]) + rng.normal(0, 0.1, 40)
+    local = pws.learn_local_models(X + shift, y, **settings)
+    loss = pws.stage("loss", settings.get("loss", "squared"))
+    shared = cp.Variable(local.coef.shape[1])
+    cost = loss.cvxpy(y - local.features @ shared) + 40 * settings["gamma"] * cp.sum_squares(shared)
+    assert local.objective <= cp.Problem(cp.Minimize(cost)).solve(solver="CLARABEL") * (1 + 1e-5)

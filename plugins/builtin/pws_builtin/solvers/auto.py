@@ -29,6 +29,4 @@ class Auto:
         from .conic import Cvxpy  # cvxpy takes a second to import
 
         second = Cvxpy(options={"tol_gap_rel": min(tol, 1e-8), "tol_gap_abs": 1e-12}).solve(problem, tol)
-        return (
-            attrs.evolve(second, status="optimal") if second.gap <= tol else ADMM().solve(problem, tol, warm)
-        )
+        return second if second.status == "optimal" else ADMM().solve(problem, tol, warm)

@@ -146,4 +146,6 @@ def cheapest_step(problem: pws.Problem) -> str:
         return "banded"
     if rank <= 6 and size * rank**2 <= 100_000:
         return "block"
-    return "dense" if size <= 2_000 else "iterative"
+    # Conjugate gradients need few steps where the ridge outweighs the fit.
+    well_conditioned = problem.gamma * size >= 0.05 * np.vdot(problem.features, problem.features)
+    return "dense" if size <= (400 if well_conditioned else 2_000) else "iterative"
