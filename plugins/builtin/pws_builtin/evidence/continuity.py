@@ -4,6 +4,8 @@ Two stationary processes beat one on a smooth function that is merely uneven, su
 boundary must also beat a smooth rival: the same two processes, blended across it.
 """
 
+from itertools import product, starmap
+
 import numpy as np
 from scipy.linalg import lapack
 from scipy.special import ndtr
@@ -14,10 +16,10 @@ from .labelling import Labelling
 from .score import log_evidence
 from .space import Space
 
-# Widths of the blend, as shares of the median depth of the thinner side.
-ABRUPT = (0.0, 0.2)
-GRADUAL = (0.8, 1.3)
-HANDICAP = 10.0  # nats granted to the blend, since the processes and the boundary were tuned to be abrupt
+# The width and offset of a blend, as shares of the median depth of the thinner side.
+ABRUPT = ((0.0, 0.0), (0.2, 0.0))
+GRADUAL = tuple(product((0.8, 1.3), (-0.7, 0.0, 0.7)))
+HANDICAP = 3.0  # nats granted to the blend, since the processes were tuned to be abrupt
 
 
 def smooth_advantage(space: Space, labelling: Labelling, scores: pws.Array, first: int, second: int) -> float:
@@ -30,8 +32,8 @@ def smooth_advantage(space: Space, labelling: Labelling, scores: pws.Array, firs
     processes = [labelling.modes[label].process for label in (first, second)]
     covariances = [process.noise * process.covariance(X, X) for process in processes]
 
-    def evidence(width: float) -> float:
-        share = ndtr(depth / (width * unit + 1e-12))
+    def evidence(width: float, offset: float) -> float:
+        share = ndtr((depth + offset * unit) / (width * unit + 1e-12))
         matrix = np.outer(share, share) * covariances[0] + np.outer(1 - share, 1 - share) * covariances[1]
         matrix.flat[:: len(y) + 1] += processes[0].noise ** share * processes[1].noise ** (1 - share)
         cholesky, failed = lapack.dpotrf(matrix, lower=True)
@@ -39,6 +41,7 @@ def smooth_advantage(space: Space, labelling: Labelling, scores: pws.Array, firs
             return -np.inf
         whitened, _ = lapack.dtrtrs(cholesky, y, lower=True)
         log_det = 2 * np.log(cholesky.diagonal()).sum()
+        # The processes carry their noise levels, so the prior holds the common scale at 1.
         return log_evidence(float(len(y)), log_det, whitened @ whitened, 1e3, 1.0)
 
-    return HANDICAP + max(map(evidence, GRADUAL)) - max(map(evidence, ABRUPT))
+    return HANDICAP + max(starmap(evidence, GRADUAL)) - max(starmap(evidence, ABRUPT))

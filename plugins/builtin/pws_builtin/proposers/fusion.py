@@ -15,7 +15,7 @@ from .survey import survey
 class Fusion:
     """Runs step 1 without the outliers at each (σ, λ) of ``settings``, as far as the user left those open."""
 
-    settings: Sequence[tuple[float, float]] = ((1.5, 0.003), (4.0, 0.01))
+    settings: Sequence[tuple[float, float]] = ((1.5, 0.003),)
 
     def propose(self, samples: pws.Samples, search: pws.Search) -> Sequence[pws.Candidate]:
         if len(samples) < 20:
