@@ -98,16 +98,15 @@ class Search:
         return [each for each in allowed if each.prior is not None and self.refine is True] or allowed
 
     def _linears(self) -> list[Candidate]:
-        """Least-squares models. For an unstable plant, the horizon shrinks until one can follow it."""
-        ladder = self.orders.ladder(self.study)
+        """Least-squares models. The horizon shrinks for an unstable plant, which no model can follow far."""
+        study, ladder = self.study, self.orders.ladder(self.study)
         while True:
-            linears = self.study.map(partial(linear, self.study), ladder)
-            if (
-                self.study.horizon == 1
-                or (cheapest(linears).score.rmse <= 3 * self.study.scaling.scale).all()
-            ):
+            linears = study.map(partial(linear, study), ladder)
+            sharpest = min(linears, key=lambda each: np.log(each.score.one_step_rmse).sum())
+            best, its = (each.score.rmse / study.scaling.scale for each in (cheapest(linears), sharpest))
+            if study.horizon == 1 or ((best < 0.5) | (its < 3)).all():
                 return self._note(linears)
-            self.study.horizon = max(1, self.study.horizon // 4)
+            study.horizon = max(1, study.horizon // 4)
 
     def _fitted(self, lags: Lags, pipeline: Any) -> list[Any]:
         records = self.study.records
