@@ -1,4 +1,4 @@
-"""The segmenter beside ruptures. Name `synthetic`, `annotated`, `speed` or `large` to run one part."""
+"""The segmenter beside ruptures. Name any of the parts in `main` to run only those."""
 
 import sys
 import tempfile
@@ -99,9 +99,11 @@ def speed():
     table(["N", "Search", "s", "F1"], rows())
 
 
-def large():
-    def in_python(size, nonlinear):
-        _, memory, output = run_python(f"""
+SCALING = ["N", "Series", "s", "Peak MB", "F1"]
+
+
+def in_python(size, nonlinear):
+    _, memory, output = run_python(f"""
 import pwsframework as pws
 from tests.benchmarks.harness import timed
 from tests.segmentation.series import long_series
@@ -110,22 +112,30 @@ pws.Segmenter().fit(y[:500])
 model, seconds = timed(pws.Segmenter().fit, y, u)
 print(seconds, pws.metrics.change_point_f1(changes, model.change_points_, 10))
 """)
-        seconds, score = map(float, output.split())
-        return f"{size:,}", "nonlinear ARX" if nonlinear else "AR(2)", seconds, round(memory), score
+    seconds, score = map(float, output.split())
+    return f"{size:,}", "nonlinear ARX" if nonlinear else "AR(2)", seconds, round(memory), score
 
-    def from_a_file(size):
-        with tempfile.TemporaryDirectory() as folder:
-            pd.DataFrame({"y": long_series(size)[0]}).to_csv(path := Path(folder, "series.csv"), index=False)
-            seconds, memory, _ = run_pws("segment", path, "--output", "y")
-        return f"{size:,}", "AR(2), `pws segment`", seconds, round(memory), ""
 
-    cases = [(30_000, False), (100_000, False), (10_000, True), (100_000, True)]
-    rows = [in_python(*case) for case in cases] + [from_a_file(size) for size in (1000, 100_000)]
-    table(["N", "Series", "s", "Peak MB", "F1"], rows)
+def from_a_file(size):
+    with tempfile.TemporaryDirectory() as folder:
+        pd.DataFrame({"y": long_series(size)[0]}).to_csv(path := Path(folder, "series.csv"), index=False)
+        seconds, memory, _ = run_pws("segment", path, "--output", "y")
+    return f"{size:,}", "AR(2), `pws segment`", seconds, round(memory), ""
+
+
+def large():
+    table(
+        SCALING,
+        [in_python(30_000, False), in_python(100_000, False), from_a_file(1000), from_a_file(100_000)],
+    )
+
+
+def nonlinear():
+    table(SCALING, (in_python(size, True) for size in (10_000, 100_000)))
 
 
 def main():
-    for part in (synthetic, annotated, speed, large):
+    for part in (synthetic, annotated, speed, large, nonlinear):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()
 

@@ -108,6 +108,7 @@ def accuracy():
 
 
 def speed():
+    ours(*example(50)[:2])  # compile
     rows = (row for case in [(50, 20), (1000, 20), (10_000, 2)] for row in automatic(*case))
     table(["n", "λ by", "Median RMSE", "Worst RMSE", "Failures", "ms"], rows)
     cases = [(1000, "random"), (100_000, "even"), (100_000, "random")]
@@ -124,7 +125,6 @@ def large():
 
 def main():
     warnings.simplefilter("ignore")  # the peers' ill-conditioning shows in the tables
-    ours(*example(50)[:2])  # compile
     for part in (accuracy, speed, large):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

@@ -22,15 +22,17 @@ STRAIGHT = 6.0  # a length scale, in standard deviations
 CONVINCING = 8.0  # nats
 
 
-def _levels_apart(y: pws.Array, start: int, cut: int, stop: int) -> bool:
+def _is_barrier(y: pws.Array, start: int, cut: int, stop: int) -> bool:
+    """Whether a cut is a change of level, or has sides that are long enough to be judged by themselves."""
     left, right = y[start:cut], y[cut:stop]
-    return abs(left.mean() - right.mean()) > 2 * max(left.std(), right.std())
+    apart = abs(left.mean() - right.mean()) > 2 * max(left.std(), right.std())
+    return apart or min(len(left), len(right)) >= BLOCK_LENGTHS[0]
 
 
 def _blocks(y: pws.Array, cuts: list[int]) -> list[pws.Indices]:
-    """Pieces of the segments, and of the longer stretches between changes of level."""
-    jumps = [ends[1] for ends in zip(cuts, cuts[1:], cuts[2:], strict=False) if _levels_apart(y, *ends)]
-    stretches = {*pairwise(cuts), *pairwise([0, *jumps, len(y)])}
+    """Pieces of the segments, and of the stretches that a nonlinear law may have been chopped from."""
+    barriers = [ends[1] for ends in zip(cuts, cuts[1:], cuts[2:], strict=False) if _is_barrier(y, *ends)]
+    stretches = {*pairwise(cuts), *pairwise([0, *barriers, len(y)])}
     shapes = {(*ends, (ends[1] - ends[0]) // length + 1) for ends in stretches for length in BLOCK_LENGTHS}
     return [
         rows
@@ -48,8 +50,10 @@ def with_curvature(series: Series, cuts: list[int]) -> Series | None:
     curved = attrs.evolve(series, curved=np.arange(min(len(series.X), MOST_REGRESSORS)))
     blocks = _blocks(series.y, cuts)
     gains = np.array([quick_fit(curved, rows).evidence - quick_fit(series, rows).evidence for rows in blocks])
-    blocks = [blocks[i] for i in np.argsort(-gains)[:BLOCKS_KEPT] if gains[i] > 0]
-    if sum(full_fit(curved, rows).evidence - full_fit(series, rows).evidence for rows in blocks) < CONVINCING:
+    luck = np.log(max(len(blocks) / BLOCKS_KEPT, 1))  # what the best of many blocks gain by chance
+    blocks = [blocks[i] for i in np.argsort(-gains)[:BLOCKS_KEPT] if gains[i] > luck]
+    gain = sum(full_fit(curved, rows).evidence - full_fit(series, rows).evidence - luck for rows in blocks)
+    if gain < CONVINCING:
         return None
     # Those blocks may all be of one mode, so one more kernel covers whatever any segment uses.
     scales = [*(_length_scales(series, rows) for rows in blocks[:KERNELS]), _common_scales(series, cuts)]
