@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_limits
 import pwsframework as pws
 from pws_builtin.clusterers.equality import equal_groups
 from pwsframework.metrics import mode_error
+from tests.benchmarks import held_out as unseen
 from tests.benchmarks import systems
 from tests.benchmarks.harness import run_parts, table, timed
 from tests.benchmarks.parc import parc
@@ -183,11 +184,11 @@ def development():
 
 
 def held_out():
-    by_system(study(systems.HELD_OUT, OURS | PEERS, 3, with_parc=True), "true labels")
+    by_system(study(unseen.PIECEWISE, OURS | PEERS, 3, with_parc=True), "true labels")
 
 
 def smooth():
-    for suite in (systems.SMOOTH_DEVELOPMENT, systems.SMOOTH_HELD_OUT):
+    for suite in (systems.SMOOTH_DEVELOPMENT, unseen.SMOOTH):
         by_system(study(suite, {"default": OURS["default"], "one process": process}, 3), "one process")
 
 

@@ -8,6 +8,7 @@ from scipy.stats import multivariate_t
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.linear_model import LogisticRegression
 
+from pws_builtin.evidence.boundaries import Boundaries
 from pws_builtin.evidence.mode import SEARCH_FLOOR
 from pws_builtin.evidence.process import Process, hyperparameters
 from pws_builtin.evidence.score import log_evidence, mode_evidence
@@ -74,3 +75,11 @@ def test_softmax_weights_match_scikit_learn(seed):
     reference = LogisticRegression(C=4.0, fit_intercept=False, tol=1e-8).fit(features, labels)
     fitted = Softmax.at(features, certain(labels), 2.0, np.zeros((3, 3)))
     np.testing.assert_allclose(fitted.weights, reference.coef_, atol=0.04)
+
+
+def test_the_prior_of_a_threshold_is_about_one_in_n():
+    priors = []
+    for seed in range(20):
+        x = np.random.default_rng(seed).normal(size=(400, 1))
+        priors.append(Boundaries.choose(x, certain((x[:, 0] > 0.3).astype(int))).evidence)
+    assert np.mean(priors) == pytest.approx(-np.log(400), abs=1.5)

@@ -19,7 +19,7 @@ from .space import Space
 # The width and offset of a blend, as shares of the median depth of the thinner side.
 ABRUPT = ((0.0, 0.0), (0.2, 0.0))
 GRADUAL = tuple(product((0.8, 1.3), (-0.7, 0.0, 0.7)))
-HANDICAP = 3.0  # nats granted to the blend, since the processes were tuned to be abrupt
+HANDICAP = 8.0  # nats granted to the blend, since the processes were tuned to be abrupt
 
 
 def smooth_advantage(space: Space, labelling: Labelling, scores: pws.Array, first: int, second: int) -> float:

@@ -9,13 +9,14 @@ from scipy.spatial.distance import cdist
 
 import pwsframework as pws
 
-from .boundaries import Boundaries
+from .boundaries import Boundaries, Shape
 from .labelling import Labelling
 from .mode import Mask, Mode, outlier_density
 from .process import cold_starts, revived
 from .softmax import certain
 
 LEAST = 4  # points in a region
+AMBIGUITY = 5.0  # the most nats that a boundary gains where its pieces meet, so that either label would do
 STRAYS = 0.1  # the share of a region that may lie across its boundary
 
 
@@ -112,9 +113,8 @@ class Space:
                 and current.regions.min() >= 0
                 and (turn >= rounds or (settled and reshaped))
             ):
-                self._polished[key] = self.bounded(
-                    current, Boundaries.fit(shape, self.Z, certain(current.regions))
-                )
+                summed = boundaries.evidence - likelihoods[regions, np.arange(len(regions))].sum()
+                self._polished[key] = self._bounded(current, shape, summed)
                 return self._polished[key]
         return current
 
@@ -132,7 +132,12 @@ class Space:
         close = (np.maximum(shares, shares.T) > 0.15) & (np.minimum(facing, facing.T) > 1)
         return [(first, second) for first, second in np.argwhere(np.triu(close)).tolist()]
 
-    def bounded(self, draft: Labelling, boundaries: Boundaries) -> Labelling:
+    def _bounded(self, draft: Labelling, shape: Shape, summed: float) -> Labelling:
+        """Finish a draft. ``summed`` is its prior with the labels of ambiguous points summed out."""
+        boundaries = Boundaries.fit(shape, self.Z, certain(draft.regions))
+        prior = np.clip(
+            summed, boundaries.evidence, boundaries.evidence + AMBIGUITY * (len(draft.owners) - 1)
+        )
         islands = draft.regions.copy()
         if boundaries.shape.family != "linear":  # straight boundaries enclose convex regions
             for region in range(len(draft.owners)):
@@ -140,9 +145,7 @@ class Space:
                 islands[draft.regions == region] = region + len(draft.owners) * parts
         islands = pws.by_first_appearance(islands)
         # The same islands have the same prior, however they are grouped and whichever shape found them.
-        prior = self._priors[islands.tobytes()] = max(
-            boundaries.evidence, self._priors.get(islands.tobytes(), -np.inf)
-        )
+        prior = self._priors[islands.tobytes()] = max(prior, self._priors.get(islands.tobytes(), -np.inf))
         return attrs.evolve(draft, boundaries=attrs.evolve(boundaries, evidence=prior), islands=islands)
 
 
