@@ -42,6 +42,7 @@ def pws_solvers() -> dict[str, str]:
     return {
         "auto": "pws_builtin.solvers.auto:Auto",
         "admm": "pws_builtin.solvers.admm:ADMM",
+        "chain-newton": "pws_builtin.solvers.newton:ChainNewton",
         "scs": "pws_builtin.solvers.conic:SCS",
         "cvxpy": "pws_builtin.solvers.conic:Cvxpy",
     }
