@@ -67,7 +67,8 @@ PEERS = {
     "paper's recipe": recipe,
     "one process": process,
     "MLP": lambda train: make_pipeline(
-        StandardScaler(), MLPRegressor((64, 64), solver="lbfgs", alpha=0.01, random_state=0)
+        StandardScaler(),
+        MLPRegressor(hidden_layer_sizes=(64, 64), solver="lbfgs", alpha=0.01, random_state=0),
     ),
     "boosting": lambda train: HistGradientBoostingRegressor(min_samples_leaf=5, random_state=0),
 }

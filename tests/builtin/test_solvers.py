@@ -82,3 +82,23 @@ def test_badly_scaled_problems_reach_the_fully_fused_optimum_or_better(shift, bl
     shared = cp.Variable(local.coef.shape[1])
     cost = loss.cvxpy(y - local.features @ shared) + 40 * settings["gamma"] * cp.sum_squares(shared)
     assert local.objective <= cp.Problem(cp.Minimize(cost)).solve(solver="CLARABEL") * (1 + 1e-5)
+
+
+@given(data(), kernels, penalties, st.sampled_from([0.01, 1.0]))
+def test_newton_agrees_with_admm_on_a_chain(sample, kernel, lam, gamma):
+    settings = {"kernel": kernel, "distance": "chain", "lam": lam, "gamma": gamma, "tol": 1e-8}
+    newton, admm = (
+        pws.learn_local_models(*sample, solver=name, **settings) for name in ("chain-newton", "admm")
+    )
+    np.testing.assert_allclose(newton.coef, admm.coef, atol=5e-3)
+    assert newton.objective == pytest.approx(admm.objective, rel=1e-7)
+
+
+@pytest.mark.parametrize("distance", ["chain", "knn"])
+def test_the_paths_for_long_narrow_problems_agree_with_clarabel(distance):
+    sample = pws.datasets.example_b(1_100)
+    settings = {"kernel": "affine", "distance": distance, "lam": 0.1, "gamma": 0}
+    ours, reference = (
+        pws.learn_local_models(sample.X, sample.y, solver=name, **settings) for name in ("auto", "cvxpy")
+    )
+    assert ours.objective == pytest.approx(reference.objective, rel=2e-6)

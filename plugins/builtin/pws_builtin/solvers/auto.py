@@ -6,6 +6,7 @@ import numpy as np
 import pwsframework as pws
 
 from .admm import ADMM
+from .newton import ChainNewton
 
 PATIENCE = 2_000  # iterations; a well scaled problem takes tens or hundreds
 INTERIOR_POINT_WORK = 3e7  # edges × rank²
@@ -13,12 +14,21 @@ INTERIOR_POINT_WORK = 3e7  # edges × rank²
 
 @attrs.frozen
 class Auto:
-    """ADMM. If badly scaled features stall it on a small problem, Clarabel's interior-point method takes over."""
+    """Newton's method on a long chain of small rank, and else ADMM.
+
+    If badly scaled features stall ADMM on a small problem, Clarabel's interior-point method takes over.
+    """
 
     def unsupported(self, problem: pws.Problem) -> str | None:
         return None
 
     def solve(self, problem: pws.Problem, tol: float, warm: pws.Solution | None = None) -> pws.Solution:
+        newton = ChainNewton()
+        size, rank = problem.features.shape
+        if tol < 1e-2 and size >= 1_000 and rank <= 8 and not newton.unsupported(problem):
+            solution = newton.solve(problem, tol)
+            if solution.status == "optimal":
+                return solution
         work = (len(problem.edges) + len(problem.y)) * problem.features.shape[1] ** 2
         if work > INTERIOR_POINT_WORK or not hasattr(problem.loss, "cvxpy"):
             return ADMM().solve(problem, tol, warm)

@@ -6,6 +6,8 @@ from scipy import sparse
 
 import pwsframework as pws
 
+from .lanes import Lanes, lanes
+
 
 class SymmetricSystem:
     """A sparse positive definite matrix whose values change and whose pattern does not."""
@@ -38,36 +40,43 @@ class Laplacian:
     def factor(self, weights: pws.Array, shift: pws.Array | float) -> None:
         self._system.factor(np.append(shift + degrees(self._edges, weights, self._size), -weights))
         lower, pivots, order = self._system.factors.factors()
-        self._parts = lower.indptr, order[lower.indices], lower.data, pivots, order
+        order = order.astype(np.uint32)  # unsigned indices spare numba a check at each use
+        self._parts = lower.indptr.astype(np.uintp), order[lower.indices], lower.data, pivots, order
 
     def solve(self, rows: pws.Array) -> pws.Array:
         """Overwrite ``rows`` (N, r) with the solution."""
-        _substitute(*self._parts, rows)
+        _substitute(*self._parts, rows, lanes(rows))
         return rows
 
 
 @pws.compiled
 def _substitute(
-    starts: pws.Indices,
-    below: pws.Indices,
+    starts: np.ndarray,
+    below: np.ndarray,
     values: pws.Array,
     pivots: pws.Array,
-    order: pws.Indices,
+    order: np.ndarray,
     rows: pws.Array,
+    narrow: Lanes,
 ) -> None:
     # qdldl solves for one right-hand side at a time; taking whole rows uses the vector units.
-    width = rows.shape[1]
+    width = np.uintp(len(narrow) or rows.shape[1])
+    flat, row = rows.reshape(-1), np.empty(width)
     for column in range(len(order)):
-        source = rows[order[column]]
-        for entry in range(starts[column], starts[column + 1]):
-            target, value = rows[below[entry]], values[entry]
-            for k in range(width):
-                target[k] -= value * source[k]
-    for column in range(len(order) - 1, -1, -1):
-        target, value = rows[order[column]], 1 / pivots[column]
+        own = order[column] * width
         for k in range(width):
-            target[k] *= value
+            row[k] = flat[own + k]
         for entry in range(starts[column], starts[column + 1]):
-            source, value = rows[below[entry]], values[entry]
+            other, value = below[entry] * width, values[entry]
             for k in range(width):
-                target[k] -= value * source[k]
+                flat[other + k] -= value * row[k]
+    for column in range(len(order) - 1, -1, -1):
+        own = order[column] * width
+        for k in range(width):
+            row[k] = flat[own + k] / pivots[column]
+        for entry in range(starts[column], starts[column + 1]):
+            other, value = below[entry] * width, values[entry]
+            for k in range(width):
+                row[k] -= value * flat[other + k]
+        for k in range(width):
+            flat[own + k] = row[k]

@@ -40,7 +40,7 @@ class DenseStep:
 class IterativeStep:
     """The system of ``DenseStep`` by conjugate gradients from the last b, with no N×N array."""
 
-    damping = 1e-3
+    damping = 5e-3
 
     def __init__(self, problem: pws.Problem) -> None:
         self._features = problem.features
@@ -144,8 +144,10 @@ def cheapest_step(problem: pws.Problem) -> str:
     size, rank = problem.features.shape
     if is_chain(problem) and rank**2 <= 2 * size and size * rank**2 <= 1e8:
         return "banded"
-    if rank <= 6 and size * rank**2 <= 100_000:
-        return "block"
+    if rank <= 8:
+        # Conjugate gradients spare the blocks' fill, but stall on features of very unequal size.
+        balanced = size > 1_000 and np.linalg.cond(problem.features.T @ problem.features) < 1e3
+        return "iterative" if balanced or size * rank**2 > 4e5 else "block"
     # Conjugate gradients need few steps where the ridge outweighs the fit.
     well_conditioned = problem.gamma * size >= 0.05 * np.vdot(problem.features, problem.features)
     return "dense" if size <= (400 if well_conditioned else 2_000) else "iterative"

@@ -1,0 +1,10 @@
+"""Every benchmark, each in a process of its own: ``python -m tests.benchmarks``. It takes about an hour."""
+
+import subprocess
+import sys
+
+TOPICS = ("solver", "modes", "scale", "dynamics", "segmentation", "splines", "reading")
+
+for topic in sys.argv[1:] or TOPICS:
+    print(f"\n# {topic}", flush=True)
+    subprocess.run([sys.executable, "-m", f"tests.benchmarks.{topic}"], check=True)
