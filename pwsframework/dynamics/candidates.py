@@ -97,36 +97,43 @@ def linear(study: Study, lags: Lags) -> Candidate:
     return judged(study, study.linear(lags), partial(study.linear, lags), "linear")
 
 
+def full_fit(study: Study, system: System, prior: Prior | None = None) -> Refinement:
+    return study.refinement(system, study.windows(system.lags, study.horizon), study.noise(system), prior)
+
+
+def learnt(study: Study, fit: Refinement, steps: int) -> Refinement:
+    """Go on with the initial states and the penalty that the fit so far suggests."""
+    return full_fit(study, fit.result, fit.learnt_prior()).advance(steps)
+
+
 def refined(study: Study, system: System, source: str) -> Candidate:
     """Refine on the full horizon, if that helps by way of a short one, which has fewer local minima."""
-    full = study.windows(system.lags, study.horizon)
-    fits = [study.refinement(system, full, study.noise(system))]
+    fits = [full_fit(study, system)]
     if study.horizon >= 128:
         short = study.windows(system.lags, max(study.horizon // 8, 48), rows=4 * SCREEN_ROWS)
-        nearer = study.refinement(system, short).advance(12).result
-        fits.append(study.refinement(nearer, full, study.noise(nearer), fits[0].prior))
-    fit = min((fit.advance(2) for fit in fits), key=lambda fit: fit.loss).advance(5)
-    fit = study.refinement(fit.result, full, study.noise(fit.result), fit.learnt_prior()).advance(8)
+        fits.append(full_fit(study, study.refinement(system, short).advance(12).result, fits[0].prior))
+    fit = learnt(study, min((fit.advance(2) for fit in fits), key=lambda fit: fit.loss).advance(5), 8)
     prior = fit.learnt_prior()
-    best = _settled(study, fit.result, prior, source)
+    best = settled(study, fit.result, prior, source)
     # Where few errors are independent the evidence is too bold, so stronger penalties get their chance.
     for _ in range(2 * prior.is_stretched):
         prior = prior.tightened()
-        calmer = _settled(study, best.system, prior, source)
+        calmer = settled(study, best.system, prior, source)
         if not calmer.cost < best.cost + TIE:
             break
         best = calmer
     return best
 
 
-def _settled(study: Study, system: System, prior: Prior, source: str) -> Candidate:
+def settled(study: Study, system: System, prior: Prior | None, source: str, steps: int = 14) -> Candidate:
+    """Refine under a given prior, and judge the result."""
     noise = study.noise(system)
 
     def fitted(system: System, steps: int, fold: int | None) -> System:
         windows = study.windows(system.lags, study.horizon, fold)
         return study.refinement(system, windows, noise, prior).advance(steps).result
 
-    system = fitted(system, 14, None)
+    system = fitted(system, steps, None)
     return judged(study, system, partial(fitted, system, 6), source, prior)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..numerics import Scaling
 from . import moves
-from .candidates import Candidate, cheapest, most_promising, refined, screening
+from .candidates import Candidate, cheapest, full_fit, learnt, most_promising, refined, screening, settled
 from .orders import Orders
 from .splits import ranked_splits
 from .study import EXACT, Study
@@ -55,6 +55,20 @@ class Growth:
             failures = 0 if cheapest(tried).cost < best.cost - PROGRESS else failures + 1
             current, best = tried[0] if failures else cheapest(tried), cheapest([best, *tried])
         return best
+
+    def at_random(self, job: tuple[Candidate, int]) -> Candidate:
+        """A candidate grown by three changes, each the best of a random few, whether they pay or not."""
+        (start, number), study = job, self.study
+        rng, system = np.random.default_rng([self.seed, number]), start.system
+        kinds, prior = rng.permutation(["split", "bend"])[[0, 1, 0]], start.prior
+        for kind in ["split"] * (self.modes[0] - 2) + kinds.tolist() * len(system.laws):
+            changes = self._changes(kind, system, rng)
+            if fits := [screening(study, changes[i]).advance(3) for i in rng.permutation(len(changes))[:4]]:
+                fit = learnt(
+                    study, full_fit(study, min(fits, key=lambda fit: fit.loss).result).advance(6), 12
+                )
+                system, prior = fit.result, fit.prior
+        return settled(study, system, prior, "grown at random", steps=0)
 
     def _changes(self, name: str, system: System, rng: np.random.Generator) -> list[System]:
         if name == "split":

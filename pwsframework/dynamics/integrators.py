@@ -13,17 +13,17 @@ from .windows import Windows
 LEVEL_PRICE = 1.0
 
 
-def integrating_start(study: Study, lags: Lags) -> tuple[Study, Candidate] | None:
-    """If some outputs integrate, a study in which their levels play no part, and its linear model."""
+def integrating_outputs(study: Study, lags: Lags) -> tuple[int, ...]:
+    """The outputs that a linear model with exact integrators can follow."""
     outputs = tuple(np.flatnonzero(lags.ny).tolist())
     while outputs and sum(lags.nu) and study.horizon >= 64:
         study = attrs.evolve(study, integrating=outputs)
         start = refined(study, study.linear(lags), "linear")
         plausible = (start.score.rmse < 0.5 * study.scaling.scale) & _remembers(study, start.system)
         if plausible[list(outputs)].all():
-            return study, start
+            return outputs
         outputs = tuple(output for output in outputs if plausible[output])
-    return None
+    return ()
 
 
 def _remembers(study: Study, system: System) -> np.ndarray:

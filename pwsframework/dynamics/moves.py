@@ -11,6 +11,7 @@ from .forms import projection
 from .frame import Frame
 from .lags import Lags
 from .laws import Law
+from .records import Records
 from .study import Study
 from .system import System
 
@@ -91,8 +92,18 @@ def relagged(system: System, lags: Lags, study: Study) -> System:
     return attrs.evolve(system, lags=lags, laws=laws)
 
 
-def saturation(Y: Array) -> Array:
-    """Each output's lowest and highest level if it rests there, and otherwise ∓∞."""
-    levels = np.column_stack([np.nanmin(Y, axis=0), np.nanmax(Y, axis=0)])
-    rests = (Y[:, :, None] == levels).sum(axis=0) >= max(4, len(Y) // 200)
-    return np.where(rests & (levels[:, :1] < levels[:, 1:]), levels, [-np.inf, np.inf])
+def saturations(records: Records) -> list[Array]:
+    """The limits (outputs, 2) worth trying: an output's lowest or highest level if it rests there, or ∓∞.
+
+    A rest may be a mere steady state, but not one during which the input keeps changing.
+    """
+    none = np.tile([-np.inf, np.inf], (records.n_outputs, 1))
+    sure, possible = none.copy(), none.copy()
+    for output, y in enumerate(records.outputs.T):
+        levels, counts = np.unique(y[~np.isnan(y)], return_counts=True)
+        for end, inner in ((0, 1), (-1, -2)) if len(levels) > 1 else ():
+            if counts[end] >= max(4, len(y) // 200, counts[inner]):
+                possible[output, end] = levels[end]
+                if len(np.unique(records.inputs[y == levels[end]], axis=0)) > 0.5 * counts[end]:
+                    sure[output, end] = levels[end]
+    return [sure] if np.array_equal(sure, possible) else [sure, possible]

@@ -12,13 +12,13 @@ from . import moves, stages
 from .candidates import Candidate, cheapest, linear, refined
 from .committee import Committee
 from .growth import Growth
-from .integrators import charged, integrating_start
+from .integrators import charged, integrating_outputs
 from .lags import Lags
 from .orders import Orders
 from .study import SEARCH_ROWS, Score, Study
 from .system import System
 
-SHORT = 2500  # samples, up to which the search is wider and its winner is doubted
+SHORT = 2500  # samples, up to which a committee checks the winner
 MARGIN = 0.92  # of the linear model's error, which a winner must get below
 # A pipeline with one of these changed says what its modes must look like, so only its own are candidates.
 FINAL_SETTINGS = ("proposers", "refiner", "classifier", "regressor", "mode_columns")
@@ -48,6 +48,7 @@ class Search:
     refine: bool | str
     progress: Callable[[int], Any]
     found: list[Candidate] = attrs.field(factory=list, init=False)
+    _starts: list[Candidate] = attrs.field(factory=list, init=False)
     _pipelines: dict[Lags, list[Any]] = attrs.field(factory=dict, init=False)
 
     @property
@@ -64,10 +65,15 @@ class Search:
         return (1, self.pipeline.max_modes) if is_auto(count) else (count, count)
 
     def run(self) -> Outcome:
-        linears = self._linears()
-        baseline = cheapest(linears)
-        if self.is_open and self.refine:
-            self._grow(linears)
+        linears, grows = self._linears(), self.is_open and self.refine
+        lags = cheapest(_of_order(linears, 2)).system.lags
+        if integrating := integrating_outputs(self.study, lags) if grows else ():
+            # Over a long horizon the error is slow drift, with too few independent values to tell models apart.
+            self.study.horizon = max(self.study.horizon // 8, 64)
+            linears = self._linears()
+        baseline = cheapest(self._note(linears))
+        if grows:
+            self._grow(linears, integrating)
         else:
             simplest = [cheapest(_of_order(linears, order)) for order in (1, 2)]
             for lags in dict.fromkeys(each.system.lags for each in [*simplest, baseline]):
@@ -105,7 +111,7 @@ class Search:
             sharpest = min(linears, key=lambda each: np.log(each.score.one_step_rmse).sum())
             best, its = (each.score.rmse / study.scaling.scale for each in (cheapest(linears), sharpest))
             if study.horizon == 1 or ((best < 0.5) | (its < 3)).all():
-                return self._note(linears)
+                return linears
             study.horizon = max(1, study.horizon // 4)
 
     def _fitted(self, lags: Lags, pipeline: Any) -> list[Any]:
@@ -123,25 +129,26 @@ class Search:
         return self._note([plain, *self._refined(self.study, starts, "pipeline")])
 
     def _refined(self, study: Study, systems: list[System], source: str) -> list[Candidate]:
-        """Each system refined; and where the record seems to saturate, also with those limits."""
-        if np.isfinite(limits := moves.saturation(study.records.outputs)).any():
-            systems = systems + [attrs.evolve(system, limits=limits) for system in systems]
+        """Each system refined, under each saturation that the record suggests."""
+        options = moves.saturations(study.records)
+        systems = [attrs.evolve(system, limits=limits) for limits in options for system in systems]
         return study.map(partial(refined, study, source=source), systems)
 
-    def _grow(self, linears: list[Candidate]) -> None:
+    def _grow(self, linears: list[Candidate], integrating: tuple[int, ...]) -> None:
         """From a linear model, modes and then curves, and the reverse. Then from the pipeline's modes."""
-        study, orders = self.study, (2, 3) if self.study.size <= SHORT else (2,)
+        study = self.study
         systems = dict.fromkeys(each.system for order in (2, 3, 4) for each in _of_order(linears, order))
         better = self._note(self._refined(study, list(systems), "linear"))
-        starts = list(dict.fromkeys(cheapest(_of_order(better, order)) for order in orders))
-        proposed = [each for each in self._from_pipeline(starts[0].system.lags) if each.prior is not None]
-        if integrating := integrating_start(study, starts[0].system.lags):
-            self._lineage(study, starts[0], "split")
-            study, starts = integrating[0], self._note([integrating[1]])
+        self._starts = _of_order(better, 2) + _of_order(better, 3)
+        start = cheapest(_of_order(better, 2))
+        proposed = [each for each in self._from_pipeline(start.system.lags) if each.prior is not None]
+        if integrating:
+            self._lineage(study, start, "split")
+            study = attrs.evolve(study, integrating=integrating)
+            (start,) = self._note([refined(study, study.linear(start.system.lags), "linear")])
             self.found = [charged(each, study.integrating) for each in self.found]
-        for start in starts:
-            self._lineage(study, start, "split", "bend")
-            self._lineage(study, start, "bend", "split")
+        self._lineage(study, start, "split", "bend")
+        self._lineage(study, start, "bend", "split")
         if proposed and not integrating and cheapest(proposed).cost < cheapest(self.found).cost + 0.3:
             self._lineage(study, cheapest(proposed), "bend", patience=0)
 
@@ -158,13 +165,21 @@ class Search:
         if not (self.is_open and self.refine and study.records.n_inputs and study.size <= SHORT):
             return allowed
         best = cheapest(allowed)
-        if best.prior is None or best.prior.size > study.size / 3 or best.cost == np.inf:
+        prior = best.prior or cheapest(self._starts).prior
+        if best.cost == np.inf or prior is None or prior.size > study.size / 3:
             return allowed  # its errors are nearly independent, so the record pins it down
         if any(each.integrating for each in self.found):
             return allowed  # other inputs would drive it far from the record
-        committee = Committee.of(study, allowed)
-        finalists = [committee.doubted(member) for member in committee.members]
-        if cheapest(finalists).cost > cheapest(allowed).cost + 0.1:
+        wide = self.orders.nearest(ny=2, nu=8, delay=1)  # past inputs stand in for a state that y hides
+        starts = self._starts + self._refined(
+            study, [study.linear(wide)] * self.orders.fit(wide, study), "linear"
+        )
+        starts = [each for each in starts[::-1] if each.cost < cheapest(starts).cost + 0.3]
+        ranked = sorted(allowed, key=lambda each: each.cost)[:16]
+        if (committee := Committee.of(self._growth(study), starts, ranked)) is None:
+            return allowed
+        finalists = [committee.doubted(each) for each in ranked]
+        if finalists[0].cost > best.cost + 0.1:
             finalists += self._allowed(self._note([committee.pupil(self._growth(study))]))
         return finalists
 

@@ -22,8 +22,8 @@ from .system import DivergenceError, System
 from .windows import Windows, after, clean_runs, cut, expanded, runs, thinned
 
 FOLDS = 4
-SEARCH_ROWS = 24_000  # the search sees at most about this many rows; the final fit sees all
-LONGEST = 8192  # horizon
+SEARCH_ROWS = 12_000  # the search sees at most about this many rows; the final fit sees all
+LONGEST = 4096  # horizon
 UNFORCED = 24  # horizon without an input, where the far future is mere noise
 WARM_UP = 50
 EXACT = 1e-8  # an error below this share of the output's deviation is mere rounding

@@ -1,6 +1,6 @@
 """Accuracy and cost of a default ``PiecewiseARX``, beside linear ARX and sysidentpy's polynomial NARX.
 
-Run ``python -m tests.benchmarks.dynamics [SECTION [NAME..]]``. The sections are records, plants, speed,
+Run ``python -m tests.benchmarks.dynamics [SECTION [NAME..]]``. The sections are records, plants,
 command and scale. Test records are only ever scored: the peer, too, is chosen on the training record.
 """
 
@@ -16,7 +16,7 @@ from sysidentpy.model_structure_selection import FROLS
 from sysidentpy.parameter_estimation import LeastSquares
 
 import pwsframework as pws
-from tests.benchmarks.harness import DATA, run_pws, run_python, table, timed
+from tests.benchmarks.harness import DATA, run_pws, run_python, table
 from tests.dynamics import plants
 
 # name: samples that set the initial state, and the factor to the unit reported
@@ -92,21 +92,21 @@ def records(names=tuple(RECORDS)):
         fits = [cpu_timed(pws.PiecewiseARX(random_state=seed).fit, *train) for seed in SEEDS]
         errors, first = [unit * error(model, *test, given) for model, _ in fits], fits[0][0]
         peer, peer_seconds = cpu_timed(peer_search, *train)
+        ours, theirs = (
+            min(cpu_timed(run, each, *test, given)[1] for _ in range(3))
+            for run, each in [(error, first), (peer_error, peer)]
+        )
         others = unit * error(first.linear_, *test, given), unit * peer_error(peer, *test, given)
-        seconds = np.median([seconds for _, seconds in fits])
-        return name, np.median(errors), max(errors), *others, seconds, peer_seconds, shape(first)
+        costs = (
+            np.median([seconds for _, seconds in fits]),
+            peer_seconds,
+            1e6 * ours / len(test[0]),
+            1e6 * theirs / len(test[0]),
+        )
+        return name, np.median(errors), max(errors), *others, *costs, shape(first)
 
-    header = [
-        "Record",
-        "Median",
-        "Worst",
-        "Linear ARX",
-        "NARX",
-        "Fit, CPU s",
-        "NARX, CPU s",
-        "Model at seed 0",
-    ]
-    table(header, map(row, names))
+    costs = ["Fit, CPU s", "NARX", "Simulation, µs a step", "NARX"]
+    table(["Record", "Median", "Worst", "Linear ARX", "NARX", *costs, "Model at seed 0"], map(row, names))
 
 
 def synthetic(names=tuple(plants.PLANTS)):
@@ -124,17 +124,6 @@ def synthetic(names=tuple(plants.PLANTS)):
 
     header = ["Plant", "PiecewiseARX", "Linear ARX", "NARX", "Noise", "In 90% band", "Fit, CPU s", "Model"]
     table(header, map(row, names))
-
-
-def speed(names=("cascaded_tanks", "silverbox")):
-    def row(name):
-        train, test = load(name)
-        model, peer = pws.PiecewiseARX().fit(*train), peer_fit(*train, 3, 3)
-        ours = min(timed(error, model, *test, 50)[1] for _ in range(5))
-        theirs = min(timed(peer_error, peer, *test, 50)[1] for _ in range(3))
-        return name, len(test[0]), 1e6 * ours / len(test[0]), 1e6 * theirs / len(test[0]), theirs / ours
-
-    table(["Record", "Steps", "µs a step", "NARX, µs a step", "Times faster"], map(row, names))
 
 
 def command(names=("cascaded_tanks", "emps")):
@@ -162,8 +151,8 @@ def scale(sizes=(10_000, 100_000, 1_000_000)):
 
 
 def main():
-    warnings.filterwarnings("ignore", module="sysidentpy|numpy|tests")  # the peer overflows when it diverges
-    sections = {"records": records, "plants": synthetic, "speed": speed, "command": command, "scale": scale}
+    warnings.simplefilter("ignore", RuntimeWarning)  # the peer overflows when it diverges
+    sections = {"records": records, "plants": synthetic, "command": command, "scale": scale}
     for name in sys.argv[1:2] or sections:
         sections[name](*[sys.argv[2:]] * (len(sys.argv) > 2))
 
