@@ -66,4 +66,4 @@ class NaturalSmoother:
         return NaturalCurve(self.x, cubics, self.weights, lam), *self._residual_terms(smoothed)
 
     def _residual_terms(self, smoothed: pws.Array) -> tuple[float, float]:
-        return self.weights @ smoothed[:, filters.RESIDUAL] ** 2, smoothed[:, filters.FREEDOM].sum()
+        return float(self.weights @ smoothed[:, filters.RESIDUAL] ** 2), smoothed[:, filters.FREEDOM].sum()
