@@ -1,4 +1,5 @@
 from . import datasets as datasets
+from . import limits as limits
 from . import metrics as metrics
 from . import plot as plot
 from . import testing as testing
