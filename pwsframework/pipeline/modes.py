@@ -19,6 +19,8 @@ def find_modes(
     samples: Samples, rows: Indices, refiner: Any, search: Search
 ) -> tuple[LocalModels, Partition]:
     """Search among ``rows``, then label the other samples."""
+    if hasattr(refiner, "check_size"):
+        refiner.check_size(len(rows))
     searched = samples.take(rows)
     local, labels = search.step_one.run(searched, search.n_modes)
     search.progress("local models")

@@ -24,6 +24,7 @@ class NearestNeighbors:
     def edges(self, samples: pws.Samples) -> pws.Edges:
         size = len(samples)
         found = min(self.n_neighbors + 1, size)
+        pws.limits.require("samples × neighbours", size * found, pws.limits.MAX_UNKNOWNS, "lower n_neighbors")
         lengths, neighbors = KDTree(samples.X).query(samples.X, range(1, found + 1))
         # Among repeated points, a point need not be the first of its own neighbours, or one of them at all.
         others = neighbors != np.arange(size)[:, None]

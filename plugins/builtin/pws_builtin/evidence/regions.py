@@ -24,11 +24,12 @@ RARE_ROWS = 80  # of such a mode, added to a second search
 class Regions:
     """Boundaries may take the shapes that the pipeline's classifier lists in ``families``; else any."""
 
+    def check_size(self, size: int) -> None:
+        pws.limits.require("the number of rows to search", size, MAX_ROWS, "lower search_size")
+
     def best_partition(
         self, samples: pws.Samples, candidates: Sequence[pws.Candidate], search: pws.Search
     ) -> pws.Partition:
-        if len(samples) > MAX_ROWS:
-            raise ValueError(f"the search for modes takes at most {MAX_ROWS:,} rows; lower search_size")
         if search.n_modes == 1:
             return pws.Partition(np.zeros(len(samples), np.intp), "one smooth model")
         space = _space(samples, samples, search)

@@ -47,3 +47,7 @@ class Evidence:
     ) -> pws.Partition | None:
         prior = self._prior()
         return prior.extend(partition, rows, samples, search) if hasattr(prior, "extend") else None
+
+    def check_size(self, size: int) -> None:
+        if hasattr(prior := self._prior(), "check_size"):
+            prior.check_size(size)
