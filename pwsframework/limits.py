@@ -21,7 +21,7 @@ def require(what: str, size: int, limit: int, way_out: str) -> None:
 
 def require_table(X: object) -> None:
     """Check the shape of an array or data frame without copying it."""
-    shape = getattr(X, "shape", ())
+    shape = list(getattr(X, "shape", ()))
     if len(shape) == 2:
         require("the number of rows", shape[0], MAX_ROWS, "fit a subsample")
         require("the number of columns", shape[1], MAX_COLUMNS, "select columns first, or is X transposed?")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, suppress
 from functools import cache
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 import attrs
 import numpy as np
@@ -24,7 +24,7 @@ def compiled(function: F) -> F:
     )
     with suppress(RuntimeError):  # numba found no writable folder: compile in each process instead
         dispatcher.enable_caching()
-    return dispatcher
+    return cast(F, dispatcher)
 
 
 @cache

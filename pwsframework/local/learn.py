@@ -1,7 +1,6 @@
 """Step 1.a: from samples to local models."""
 
 from numbers import Real
-from typing import Any
 
 import attrs
 import numpy as np
@@ -19,10 +18,6 @@ from .kernel_algebra import adapted
 from .models import LocalModels
 
 
-def _slot(kind: str, optional: bool = False) -> Any:
-    return attrs.field(converter=lambda value: None if optional and value is None else resolve(kind, value))
-
-
 def _not_negative(_: object, field: attrs.Attribute, value: float) -> None:
     if not isinstance(value, Real) or not 0 <= float(value) < np.inf:
         raise ValueError(f"{field.name} must be a finite number, 0 or more, not {value!r}")
@@ -32,11 +27,13 @@ def _not_negative(_: object, field: attrs.Attribute, value: float) -> None:
 class Learner:
     """The stages and penalties of the convex problem; ``learn_local_models`` describes them."""
 
-    kernel: Kernel = _slot("kernel")
-    loss: Loss = _slot("loss")
-    distance: Distance = _slot("distance")
-    solver: Solver = _slot("solver")
-    reweighter: Reweighter | None = _slot("reweighter", optional=True)
+    kernel: Kernel = attrs.field(converter=lambda value: resolve("kernel", value))
+    loss: Loss = attrs.field(converter=lambda value: resolve("loss", value))
+    distance: Distance = attrs.field(converter=lambda value: resolve("distance", value))
+    solver: Solver = attrs.field(converter=lambda value: resolve("solver", value))
+    reweighter: Reweighter | None = attrs.field(
+        converter=lambda value: None if value is None else resolve("reweighter", value)
+    )
     lam: float = attrs.field(validator=_not_negative)
     gamma: float = attrs.field(validator=_not_negative)
     tol: float = attrs.field(validator=[_not_negative, attrs.validators.gt(0)])
@@ -111,7 +108,7 @@ class Learner:
         problem = first = Problem(features, y, edges.pairs, edges.weights, float(self.gamma), self.loss)
         if warm is not None and warm.coef.shape != features.shape:
             raise ValueError("warm must come from the same samples and kernel")
-        solution = self._solve(problem, warm and Solution(warm.coef, "optimal", warm.gap))
+        solution = self._solve(problem, None if warm is None else Solution(warm.coef, "optimal", warm.gap))
         weights = edges.weights
         if self.reweighter is not None and len(weights):
             for _ in range(getattr(self.reweighter, "rounds", 1)):
@@ -133,7 +130,8 @@ class Learner:
         name = display_name("solver", self.solver)
         if solution.status != "optimal":
             raise ConvergenceError(
-                f"solver {name!r} did not converge ({solution.status}): gap {solution.gap:.1e}, tol {self.tol:.1e}; "
+                f"solver {name!r} did not converge ({solution.status}): "
+                f"gap {solution.gap:.1e}, tol {self.tol:.1e}; "
                 "standardise the data, raise gamma or tol, or allow more iterations"
             )
         if np.shape(solution.coef) != problem.features.shape or not np.isfinite(solution.coef).all():

@@ -1,7 +1,6 @@
 """``PWSPipeline``."""
 
 from collections.abc import Callable, Sequence
-from copy import copy
 from numbers import Integral
 from typing import Any, Self
 
@@ -9,21 +8,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 from tqdm import tqdm
 
 from .. import limits
-from ..contracts.data import Array, Indices, Samples
+from ..contracts.data import Indices, Samples
 from ..contracts.search import Search
-from ..contracts.state import FittedState
 from ..local.step_one import StepOne, is_auto, resolved
-from ..numerics import in_blocks, single_threaded, spread_rows
-from ..registry.lookup import display_name, resolve
-from . import prediction
-from .final import fit_classifier, fit_regressors, prepared, unwrapped
+from ..numerics import single_threaded, spread_rows
+from ..registry.lookup import resolve
+from .final import fit_classifier, fit_regressors, prepared
+from .fitted import FittedPipeline
 from .modes import find_modes
 from .parameters import StagedEstimator
-from .summary import as_text, describe, mode_entries
+from .summary import describe
 
 STEP_ONE_SETTINGS = (
     "kernel",
@@ -37,12 +35,13 @@ STEP_ONE_SETTINGS = (
     "max_rank",
     "clusterer",
 )
+LATER_STAGES = {"refiner": "evidence", "classifier": "kernel-logistic", "regressor": "gp"}
 PROGRESS_DELAY = 1.0  # seconds before a fit shows progress
 SEARCH_SIZE = 600
 STEP_ONE_ALONE_SIZE = 2_000
 
 
-class PWSPipeline(FittedState, RegressorMixin, StagedEstimator):
+class PWSPipeline(FittedPipeline, RegressorMixin, StagedEstimator):
     """Piecewise smooth regression: the modes, their boundaries and a model of each.
 
     Every stage is a name or an instance. A value other than "auto" is never changed by the search.
@@ -130,8 +129,8 @@ class PWSPipeline(FittedState, RegressorMixin, StagedEstimator):
 
     @classmethod
     def paper(cls, n_modes: int | str = 2, **changes: Any) -> Self:
-        """The stages of Lauer and Bloch, on unscaled data and the tuned solver. Any parameter may be changed."""
-        recipe = {
+        """The stages of Lauer and Bloch, on unscaled data and the tuned solver, with any ``changes``."""
+        recipe: dict[str, Any] = {
             "kernel": "gaussian",
             "distance": "knn",
             "lam": 1.0,
@@ -214,9 +213,6 @@ class PWSPipeline(FittedState, RegressorMixin, StagedEstimator):
             return STEP_ONE_ALONE_SIZE if self.refiner is None else SEARCH_SIZE
         return n_samples if self.search_size is None else limits.count("search_size", self.search_size)
 
-    def _columns(self) -> list[str]:
-        return list(getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)]))
-
     def _mode_columns(self) -> Indices:
         names = self._columns()
         if self.mode_columns is None:
@@ -232,81 +228,6 @@ class PWSPipeline(FittedState, RegressorMixin, StagedEstimator):
                 f"mode_columns={self.mode_columns!r} must name or number some of {', '.join(names)}"
             )
         return np.unique([places[column] for column in wanted])
-
-    def _checked(self, X: ArrayLike) -> Array:
-        check_is_fitted(self, "regressors_")
-        return validate_data(self, X, dtype=float, reset=False)
-
-    def _modes(self, X: Array) -> Indices:
-        return np.asarray(self.classifier_.predict(X[:, self.mode_columns_]), dtype=np.intp)
-
-    def _probabilities(self, X: Array) -> Array:
-        if prediction.has_probabilities(self.classifier_):
-            return self.classifier_.predict_proba(X[:, self.mode_columns_])
-        return np.eye(self.n_modes_)[self._modes(X)]
-
-    def _means(self, X: Array) -> Array:
-        return prediction.means(self.regressors_, X, self._modes(X))
-
-    def _deviations(self, X: Array) -> Array:
-        return prediction.deviations(self.regressors_, X, self._means(X), self._probabilities(X))
-
-    def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
-        """The model of each row's mode; with ``return_std``, also the deviation of a new observation from it."""
-        points = self._checked(X)
-        with single_threaded():
-            means = in_blocks(self._means, points, 2)
-            return (means, in_blocks(self._deviations, points, 2)) if return_std else means
-
-    def predict_mode(self, X: ArrayLike) -> Indices:
-        """The mode of each row, in 0 to ``n_modes_`` − 1."""
-        return in_blocks(self._modes, self._checked(X), 2)
-
-    def predict_mode_proba(self, X: ArrayLike) -> Array:
-        """The probability of each mode, (len(X), ``n_modes_``)."""
-        points = self._checked(X)
-        if not prediction.has_probabilities(self.classifier_):
-            name = display_name("classifier", unwrapped(self.classifier_))
-            raise ValueError(
-                f"classifier {name!r} gives no probabilities; 'logistic' and 'kernel-logistic' do"
-            )
-        return in_blocks(self._probabilities, points, 2)
-
-    def with_stages(self, classifier: Any, regressors: list[Any], labels: Indices, source: str) -> Self:
-        """A fitted copy with other fitted final stages, whose summary credits ``source``."""
-        other = copy(self)
-        other.classifier_, other.regressors_, other.n_modes_ = classifier, regressors, len(regressors)
-        other.labels_, other.proposal_ = labels, source
-        return other
-
-    @property
-    def summary_(self) -> dict[str, Any]:
-        check_is_fitted(self, "regressors_")
-        scores, local = self.scores_, self.local_models_
-        return {
-            "n_modes": self.n_modes_,
-            "n_samples": len(self.labels_),
-            "modes": mode_entries(self.labels_, self.regressors_, self._columns()),
-            "proposal": self.proposal_,
-            "scores": scores,
-            "evidence_over_smooth": scores[self.n_modes_] - scores[1]
-            if {1, self.n_modes_} <= set(scores)
-            else None,
-            "step_one": {
-                "samples": len(self.search_rows_),
-                "rank": local.coef.shape[1],
-                "kernel_error": local.kernel_error,
-                "gap": local.gap,
-            },
-            "settings": self.settings_,
-        }
-
-    def summary(self) -> str:
-        """What the fit found and chose, as text."""
-        return as_text(self.summary_)
-
-
-LATER_STAGES = {"refiner": "evidence", "classifier": "kernel-logistic", "regressor": "gp"}
 
 
 def _advance(bar: tqdm, step: str) -> None:

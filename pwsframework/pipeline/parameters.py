@@ -18,7 +18,7 @@ AUTO_NAMES = {
 
 
 def _fields(value: Any, prefix: str) -> dict[str, Any]:
-    found = {}
+    found: dict[str, Any] = {}
     for field in attrs.fields(type(value)) if attrs.has(type(value)) else ():
         name, inner = f"{prefix}__{field.alias}", getattr(value, field.name)
         found |= {name: inner} | _fields(inner, name)

@@ -68,7 +68,8 @@ def _mode_line(number: int, mode: Mapping[str, Any]) -> str:
 def as_text(summary: Mapping[str, Any]) -> str:
     count, scores, step = summary["n_modes"], summary["scores"], summary["step_one"]
     lines = [
-        f"{count} mode{'s' * (count != 1)} in {summary['n_samples']} samples (proposal: {summary['proposal']})"
+        f"{count} mode{'s' * (count != 1)} in {summary['n_samples']} samples "
+        f"(proposal: {summary['proposal']})"
     ]
     lines += [_mode_line(number, mode) for number, mode in enumerate(summary["modes"])]
     if scores:

@@ -54,7 +54,7 @@ def check_loss(loss: Any) -> None:
     slopes = (points - nearest) / steps
     require(
         np.isclose(loss.conjugate(slopes), slopes * nearest - loss.value(nearest)),
-        "conjugate must be the supremum of slope·e − loss(e), with room for rounding at the edge of its domain",
+        "conjugate must be the supremum of slope·e − loss(e), allowing for rounding at its domain's edge",
     )
     if hasattr(loss, "cvxpy"):
         import cvxpy
@@ -65,7 +65,7 @@ def check_loss(loss: Any) -> None:
 
 @check
 def check_distance(distance: Any, samples: Samples | None = None) -> None:
-    """Each edge once, between real rows, with a positive weight; also on a subsample with a repeated point."""
+    """Each edge once, between real rows, with a positive weight; also on a subsample with a repeat."""
     whole = two_pieces()[0] if samples is None else samples
     part = whole.take(np.flatnonzero(np.arange(len(whole)) % 3))
     part.X[1] = part.X[0]

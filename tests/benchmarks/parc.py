@@ -1,6 +1,6 @@
 """PARC (Bemporad), a piecewise affine peer. It needs an environment of its own, named by PARC_PYTHON:
 
-    python -m venv parc && parc/bin/pip install 'scikit-learn==1.7.*' matplotlib
+    python -m venv parc && parc/bin/pip install 'scikit-learn==1.7.*' 'numpy<2.4' matplotlib
     parc/bin/pip install --no-deps pyparc==2.0.4
 
 This file is also the program that runs there.
@@ -15,7 +15,7 @@ import types
 
 
 def parc(jobs):
-    """For each (X, y, X_test, K): the training modes, test modes, test outputs and seconds. None without PARC."""
+    """For each (X, y, X_test, K): training modes, test modes, test outputs, seconds. None without PARC."""
     if "PARC_PYTHON" not in os.environ:
         return None
     command = [os.environ["PARC_PYTHON"], "-W", "ignore", __file__]

@@ -31,7 +31,7 @@ SPREAD = [  # N, kernel, λ, γ, loss
 
 
 def compare(size, seed, **settings):
-    """Our seconds (the median of three runs), SCS's seconds, and the relative difference of the objectives."""
+    """Our seconds (the median of three runs), SCS's seconds, and the objectives' relative difference."""
     data = pws.datasets.example_b(size, random_state=seed)
     runs = [timed(pws.learn_local_models, data.X, data.y, **settings) for _ in range(3)]
     reference, seconds = timed(pws.learn_local_models, data.X, data.y, solver="scs", **settings)
@@ -64,7 +64,8 @@ def spread():
 
 def processes():
     program = (
-        "import time, pwsframework as pws, sklearn.cluster; d = pws.datasets.example_b({}); t = time.perf_counter();"
+        "import time, pwsframework as pws, sklearn.cluster; d = pws.datasets.example_b({});"
+        "t = time.perf_counter();"
         "m = pws.learn_local_models(d.X, d.y, kernel=pws.stage('kernel', 'gaussian', sigma={}));"
         "print(time.perf_counter() - t, m.coef.shape[1])"
     )

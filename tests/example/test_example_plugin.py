@@ -10,11 +10,10 @@ import pwsframework as pws
 pws.testing.check_stage("kernel", "rational-quadratic", n_columns=3)
 pws.testing.check_stage("solver", "dual-gradient")
 data = pws.datasets.example_b(60)
-objectives = [
-    pws.PWSPipeline.paper(kernel="rational-quadratic", lam=0.1, solver=solver).fit(data.X, data.y).local_models_.objective
-    for solver in ("dual-gradient", "auto")
-]
-print(objectives[0] / objectives[1])
+model = pws.PWSPipeline.paper(kernel="rational-quadratic", lam=0.1)
+fits = (model.set_params(solver=solver).fit(data.X, data.y) for solver in ("dual-gradient", "auto"))
+theirs, ours = (fit.local_models_.objective for fit in fits)
+print(theirs / ours)
 """
 
 

@@ -30,7 +30,7 @@ def _evidence(moments: pws.Array, size: float) -> float:
 
 @attrs.frozen
 class Merge:
-    """k-means makes ``pieces``; the pair with the best evidence under step 1's kernel merges, again and again."""
+    """k-means makes ``pieces``, which merge pair by pair on their evidence under step 1's kernel."""
 
     pieces: int = attrs.field(default=16, validator=count)
     random_state: int = 0

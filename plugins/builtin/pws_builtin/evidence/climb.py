@@ -30,7 +30,7 @@ class Climb:
         return max(self.best.values(), key=lambda labelling: labelling.evidence)
 
     def run(self, candidates: Sequence[pws.Candidate]) -> None:
-        """Grow while the evidence does. Two boundaries may pay where one does not, so one setback is allowed."""
+        """Grow while the evidence does. Two boundaries may pay where one does not, so allow one setback."""
         current, setbacks = self.best[1], 0
         limit = max(self._search.max_modes, self._search.n_modes or 0)
         self._proposals(current.regions == 0).extend(candidates)
@@ -67,11 +67,15 @@ class Climb:
         return done
 
     def _proposals(self, rows: Mask) -> list[pws.Candidate]:
-        """The untried cuts of a region, as labels of all samples. A region that has barely changed keeps its own."""
+        """The untried cuts of a region, as labels of all samples. One that barely changed keeps its own."""
         for earlier, found in self._proposed:
             if np.sum(earlier != rows) <= 0.03 * rows.sum():
                 return found
-        part, search, found = self._samples.take(rows), attrs.evolve(self._search, progress=str), []
+        part, search, found = (
+            self._samples.take(rows),
+            attrs.evolve(self._search, progress=lambda _: None),
+            [],
+        )
         for candidates in search.map(lambda proposer: proposer.propose(part, search), search.proposers):
             for candidate in candidates:
                 labels = np.full(len(rows), -1)
@@ -126,7 +130,7 @@ class Climb:
         return max(better, key=lambda result: result.evidence, default=None)
 
     def _merges(self, current: Labelling) -> Iterator[tuple[float, Labelling]]:
-        """(the likely gain, the draft) for joining two modes: as one region if they touch, else as islands."""
+        """(the likely gain, the draft) for joining two modes, as islands or as one region."""
         neighbours = self._space.touching(current)
         for first, second in combinations(range(len(current.modes)), 2):
             owners = np.where(current.owners == second, first, current.owners)

@@ -74,6 +74,8 @@ class Covariance:
 class Process:
     """The posterior given ``X`` and ``y`` of order 1. Noise below the variance ``floor`` earns nothing."""
 
+    evidence: float  # once tuned: the fit, less the price of the hyperparameters by Laplace's approximation
+
     def __init__(self, X: pws.Array, y: pws.Array, logs: pws.Array, floor: float) -> None:
         self.X, self.y, self.floor = X, y, floor
         self.covariance = Covariance(logs, X.mean(axis=0))
@@ -94,7 +96,7 @@ class Process:
     def tuned(
         cls, X: pws.Array, y: pws.Array, starts: Sequence[pws.Array], floor: float, tol: float = 0.1
     ) -> Self:
-        """Climb from the best of ``starts`` by damped Newton steps, until one gains less than ``tol`` nats."""
+        """Climb from the best of ``starts`` by damped Newton steps, until one gains under ``tol`` nats."""
         columns = X.shape[1]
         lowest, highest = (
             hyperparameters(1e-4, np.full(columns, 1e-4)),
@@ -110,7 +112,7 @@ class Process:
             if gain < tol or not steps_left:
                 break
             for _ in range(4):
-                # Damping each term by its own gradient keeps steps within reach, yet lets a fading term go fast.
+                # Damping each term by its own gradient bounds the step, yet lets a fading term go fast.
                 matrix = information + np.diag((1 + damping) * np.abs(gradient) / reach + 0.01 * damping)
                 step = np.zeros_like(logs)
                 step[free] = np.linalg.solve(matrix[np.ix_(free, free)], gradient[free])
@@ -132,8 +134,6 @@ class Process:
         del process._bumps
         return process
 
-    evidence: float  # the fit, less the price of the hyperparameters by Laplace's approximation
-
     def derivatives(self) -> tuple[pws.Array, pws.Array]:
         """The gradient of ``fit`` in the logarithms, and their average information (as in REML)."""
         alpha, bumps, trend, rates = self._alpha, self._bumps, self._trend, self.covariance.rates
@@ -151,8 +151,8 @@ class Process:
         traces = np.concatenate(
             [
                 [sums.sum() - inverse.trace()],
-                4 * np.vecdot(Z, inverse @ Z, axis=0) - 2 * sums @ Z**2,
-                np.vecdot(trend, trend, axis=0),
+                4 * np.vecdot(Z.T, (inverse @ Z).T) - 2 * sums @ Z**2,
+                np.vecdot(trend.T, trend.T),
             ]
         )
         explained = alpha @ moved / self.noise
@@ -175,5 +175,5 @@ class Process:
         """The mean and variance of new observations."""
         cross, trend = self.covariance(X, self.X), self.covariance.trend(X)
         known = solve_triangular(self._cholesky, cross.T, lower=True, check_finite=False)
-        unknown = self.covariance.signal + np.vecdot(trend, trend) - np.vecdot(known, known, axis=0)
+        unknown = self.covariance.signal + np.vecdot(trend, trend) - np.vecdot(known.T, known.T)
         return cross @ self._alpha, self.noise * (1 + np.maximum(unknown, 0))

@@ -79,7 +79,7 @@ class Regions:
 
 
 def _label_all(partition: pws.Partition, space: Space, rows: pws.Indices) -> tuple[pws.Partition, Mask]:
-    """The partition of all samples by the models of the subsample ``rows``, and the samples that these miss."""
+    """The partition of all samples by the models of the subsample ``rows``, and the samples they miss."""
     best: Labelling = partition.state
     regions = np.zeros(len(space.y), np.intp)
     if best.boundaries is not None:

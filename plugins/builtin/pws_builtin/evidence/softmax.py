@@ -39,7 +39,7 @@ def _curvature(features: pws.Array, shares: pws.Array, contrasts: pws.Array) -> 
 
 @attrs.frozen(eq=False)
 class Softmax:
-    """``weights`` (classes, features) under a Gaussian prior of deviation ``spread``; Laplace's ``evidence``."""
+    """``weights`` (classes, features), their prior deviation ``spread``, and Laplace's ``evidence``."""
 
     weights: pws.Array
     spread: float

@@ -89,7 +89,7 @@ class Space:
         return likelihoods
 
     def polish(self, current: Labelling, rounds: int = 8) -> Labelling:
-        """Move each point to the region that explains it best, given boundaries fitted to those explanations."""
+        """Move each point to the region that explains it best, given boundaries fitted to that."""
         shape, settled, turn = None, False, 0
         while len(current.modes) > 1:
             likelihoods = self.likelihoods(current)

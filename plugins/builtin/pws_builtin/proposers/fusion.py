@@ -1,6 +1,7 @@
 """Step 1 again, on the columns that matter: it finds clear jumps along boundaries of any shape."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import attrs
 import numpy as np
@@ -31,6 +32,10 @@ class Fusion:
         candidates, inliers = [], samples.take(whole.inliers)
         for sigma, lam in self.settings:
             labels = np.full(len(samples), -1)
-            labels[whole.inliers] = step_one.run(inliers, None, kernel=Gaussian(sigma * widths), lam=lam)[1]
-            candidates.append(pws.Candidate(labels, "fusion"))
+            # Step 1 has run with the user's settings, but they may not suit a small region.
+            with suppress(ValueError, pws.ConvergenceError):
+                labels[whole.inliers] = step_one.run(inliers, None, kernel=Gaussian(sigma * widths), lam=lam)[
+                    1
+                ]
+                candidates.append(pws.Candidate(labels, "fusion"))
         return candidates

@@ -63,5 +63,5 @@ class GaussianProcess(ExpandedRegressor):
     def with_parametric(self, form: pws.Expansion) -> Self:
         other = super().with_parametric(form)
         for stale in ("outliers_", "length_scales_"):
-            vars(other).pop(stale, None)
+            other.__dict__.pop(stale, None)
         return other

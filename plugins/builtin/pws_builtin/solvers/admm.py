@@ -34,7 +34,7 @@ def _typical(values: pws.Array) -> float:
 
 @attrs.frozen
 class ADMM:
-    """For any loss, graph and γ ≥ 0. ``step`` is "dense", "block", "banded" or "iterative"; by default the cheapest."""
+    """For any loss, graph and γ ≥ 0. ``step`` is one of ``STEPS``; by default the cheapest."""
 
     step: str = attrs.field(default="auto", validator=attrs.validators.in_(["auto", *STEPS]))
     max_iter: int = attrs.field(default=20_000, validator=count)

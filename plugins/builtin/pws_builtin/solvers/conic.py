@@ -36,7 +36,8 @@ def _solve(problem: pws.Problem, solver: str, options: dict[str, Any]) -> pws.So
         return pws.Solution(np.zeros(coef.shape), str(error), np.inf)
     if coef.value is None:
         return pws.Solution(np.zeros(coef.shape), programme.status, np.inf)
-    return pws.Solution(coef.value, programme.status, _gap(problem, coef.value, constraints))
+    found = np.asarray(coef.value)
+    return pws.Solution(found, programme.status, _gap(problem, found, constraints))
 
 
 def _gap(problem: pws.Problem, coef: pws.Array, constraints: list[Any]) -> float:
@@ -67,7 +68,7 @@ class SCS:
 class Cvxpy:
     """Any conic solver of cvxpy's. It stops by its own rule, which ``options`` may set, not by ``tol``."""
 
-    solver: str = attrs.field(default="CLARABEL", converter=str.upper)
+    solver: str = attrs.field(default="CLARABEL", converter=lambda name: name.upper())
     options: dict[str, Any] = attrs.field(factory=dict)
 
     def unsupported(self, problem: pws.Problem) -> str | None:

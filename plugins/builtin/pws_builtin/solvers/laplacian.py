@@ -28,7 +28,7 @@ class SymmetricSystem:
 
 
 def degrees(edges: pws.Indices, weights: pws.Array, size: int) -> pws.Array:
-    return np.bincount(edges.ravel(), np.repeat(weights, 2), size)
+    return np.bincount(edges.ravel(), np.repeat(weights, 2), size).astype(float)
 
 
 class Laplacian:

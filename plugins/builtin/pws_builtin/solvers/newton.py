@@ -1,7 +1,7 @@
 """Primal-dual Newton for the squared loss on a chain: about fifteen steps, each linear in N.
 
-Each ‖d‖ = ‖θ_i − θ_{i+1}‖ is smoothed to ω = √(‖d‖² + μ²), and μ shrinks. Linearising ω·u = d in both d and the
-dual direction u, as Chan, Golub and Mulet do for total variation, keeps the steps long as μ vanishes.
+Each ‖d‖ = ‖θ_i − θ_{i+1}‖ is smoothed to ω = √(‖d‖² + μ²), and μ shrinks. Linearising ω·u = d in both d and
+the dual direction u, as Chan, Golub and Mulet do for total variation, keeps the steps long as μ vanishes.
 """
 
 import attrs
@@ -40,7 +40,7 @@ class ChainNewton:
         coef, step, duals = np.zeros((3, *features.shape))
         gains = np.empty((*features.shape, features.shape[1]))
         force = links.sum() or 1.0
-        mu = 0.3 * np.sqrt(problem.y @ problem.y / (np.vdot(features, features) or 1.0)) or 1.0
+        mu = 0.3 * float(np.linalg.norm(problem.y) / (np.linalg.norm(features) or 1.0)) or 1.0
         cost, gap = _smoothed_cost(*data, coef, step, 0.0, mu, width), np.inf
         for done in range(1, self.max_iter + 1):
             decrease = _newton_step(*data, coef, duals, mu, step, gains, width)

@@ -26,7 +26,7 @@ class EdgeSplit:
     def retune(self, floor: float, force: float) -> None:
         """Match each ρ_e to the curvature of c_e‖v_e‖, keeping v and z.
 
-        ``floor`` stands in for a smaller ‖v_e‖, and ``force`` for a weight larger than the data could ever pull.
+        ``floor`` stands in for a smaller ‖v_e‖, and ``force`` for a weight beyond the data's pull.
         """
         rho = 0.3 * np.minimum(self._weights, force) / np.maximum(self._lengths, floor)
         stretch = self._kept + (1 - self._kept) * self.rho / rho
@@ -43,7 +43,7 @@ class EdgeSplit:
         return _gather(self._edges, self.rho * (1 - self._kept), self._w, np.zeros(self._shape))
 
     def snapped(self, coef: pws.Array) -> pws.Array:
-        """``coef`` averaged over each group that the closed edges join, so that these cost exactly nothing."""
+        """``coef`` averaged over each group that the closed edges join, so that these cost nothing."""
         closed, size = self._edges[self._lengths == 0].T, len(coef)
         _, groups = connected_components(
             sparse.coo_array((np.ones(closed.shape[1]), closed), (size, size)), False
