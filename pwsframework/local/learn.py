@@ -1,6 +1,7 @@
 """Step 1.a: from samples to local models."""
 
 from numbers import Real
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -12,6 +13,7 @@ from ..contracts.problem import Problem, Solution
 from ..contracts.stages import Distance, Kernel, Loss, Reweighter, Solver
 from ..errors import ConvergenceError, PluginError
 from ..numerics import Scaling, single_threaded
+from ..registry.hooks import KINDS
 from ..registry.lookup import display_name, resolve
 from .features import Basis
 from .kernel_algebra import adapted
@@ -27,19 +29,25 @@ def _not_negative(_: object, field: attrs.Attribute, value: float) -> None:
 class Learner:
     """The stages and penalties of the convex problem; ``learn_local_models`` describes them."""
 
-    kernel: Kernel = attrs.field(converter=lambda value: resolve("kernel", value))
-    loss: Loss = attrs.field(converter=lambda value: resolve("loss", value))
-    distance: Distance = attrs.field(converter=lambda value: resolve("distance", value))
-    solver: Solver = attrs.field(converter=lambda value: resolve("solver", value))
-    reweighter: Reweighter | None = attrs.field(
-        converter=lambda value: None if value is None else resolve("reweighter", value)
-    )
+    kernel: Kernel
+    loss: Loss
+    distance: Distance
+    solver: Solver
+    reweighter: Reweighter | None
     lam: float = attrs.field(validator=_not_negative)
     gamma: float = attrs.field(validator=_not_negative)
     tol: float = attrs.field(validator=[_not_negative, attrs.validators.gt(0)])
     max_rank: int | None = None
     standardize: bool = False
     graph_columns: Indices | None = None
+
+    @classmethod
+    def of(cls, **settings: Any) -> Self:
+        """From settings in which stages may be names."""
+        kinds = [
+            kind for kind in settings if kind in KINDS and (kind, settings[kind]) != ("reweighter", None)
+        ]
+        return cls(**settings | {kind: resolve(kind, settings[kind]) for kind in kinds})
 
     def __attrs_post_init__(self) -> None:
         if self.max_rank is not None:
@@ -173,7 +181,7 @@ def learn_local_models(
     warm
         An earlier result on the same samples and kernel, to start from.
     """
-    learner = Learner(
+    learner = Learner.of(
         kernel=kernel,
         loss=loss,
         distance=distance,

@@ -77,7 +77,7 @@ class StepOne:
     def run(self, samples: Samples, n_modes: int | None, **suggested: Any) -> tuple[LocalModels, Indices]:
         settings = self.settings(samples, **suggested)
         clusterer = resolve("clusterer", settings.pop("clusterer"))
-        learner = Learner(**settings, standardize=self.standardize, graph_columns=self.graph_columns)
+        learner = Learner.of(**settings, standardize=self.standardize, graph_columns=self.graph_columns)
         local = learner.learn(samples)
         with single_threaded():
             labels = clusterer.cluster(local, samples, n_modes)

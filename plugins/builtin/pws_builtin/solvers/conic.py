@@ -68,11 +68,11 @@ class SCS:
 class Cvxpy:
     """Any conic solver of cvxpy's. It stops by its own rule, which ``options`` may set, not by ``tol``."""
 
-    solver: str = attrs.field(default="CLARABEL", converter=lambda name: name.upper())
+    solver: str = "CLARABEL"
     options: dict[str, Any] = attrs.field(factory=dict)
 
     def unsupported(self, problem: pws.Problem) -> str | None:
-        return _unsupported(problem, self.solver)
+        return _unsupported(problem, self.solver.upper())
 
     def solve(self, problem: pws.Problem, tol: float, warm: pws.Solution | None = None) -> pws.Solution:
-        return _solve(problem, self.solver, self.options)
+        return _solve(problem, self.solver.upper(), self.options)
