@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import pwsframework as pws
+from pws_builtin.evidence.running import running_terms
 from pws_builtin.evidence.timeline.backgrounds import Curve, Memory, Surface
 from pws_builtin.evidence.timeline.noise import TAIL_PRICE, TAILS, best_noise
-from pws_builtin.evidence.timeline.regression import running_terms, select
+from pws_builtin.evidence.timeline.regression import select
 from pws_builtin.evidence.timeline.seasons import seasonal_profile
 from pws_builtin.evidence.timeline.terms import Series
 

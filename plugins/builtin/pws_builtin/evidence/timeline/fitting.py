@@ -7,10 +7,11 @@ import numpy as np
 
 import pwsframework as pws
 
+from ..running import running_terms
 from ..score import log_evidence
 from .backgrounds import MEMORIES, Background, Curve, Surface, curves
 from .noise import best_noise
-from .regression import running_terms, select
+from .regression import select
 from .seasons import vertex
 from .terms import CONSTANT, FIRST_ROW, SECOND_ROW, Series
 
