@@ -15,7 +15,7 @@ from .. import limits
 from ..contracts.data import Indices, Samples
 from ..contracts.search import Search
 from ..local.step_one import StepOne, is_auto, resolved
-from ..numerics import single_threaded, spread_rows
+from ..numerics import single_threaded
 from ..registry.lookup import resolve
 from .final import fit_classifier, fit_regressors, prepared
 from .fitted import FittedPipeline
@@ -165,8 +165,7 @@ class PWSPipeline(FittedPipeline, RegressorMixin, StagedEstimator):
     def _fit(self, samples: Samples, search: Search) -> None:
         refiner = self._stage("refiner")
         regressor = prepared("regressor", self._stage("regressor"), self.standardize, search.random_state)
-        rows = spread_rows(len(samples), self._search_size(len(samples)))
-        local, partition = find_modes(samples, rows, refiner, search)
+        local, rows, partition = find_modes(samples, self._search_size(len(samples)), refiner, search)
         classifier = fit_classifier(search.classifier, samples.X[:, search.mode_columns], partition)
         search.progress("boundaries")
         self.regressors_ = fit_regressors(regressor, samples, partition.labels, search)

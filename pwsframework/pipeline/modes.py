@@ -9,31 +9,35 @@ from ..contracts.data import Indices, Samples
 from ..contracts.search import Candidate, Partition, Search
 from ..local.models import LocalModels
 from ..local.step_one import checked_labels
-from ..numerics import by_first_appearance
+from ..numerics import by_first_appearance, spread_rows
 from .final import fit_classifier
 
 STEP_ONE = "step 1"
 
 
 def find_modes(
-    samples: Samples, rows: Indices, refiner: Any, search: Search
-) -> tuple[LocalModels, Partition]:
-    """Search among ``rows``, then label the other samples."""
+    samples: Samples, size: int, refiner: Any, search: Search
+) -> tuple[LocalModels, Indices, Partition]:
+    """Search among ``size`` rows, then label the others. Also gives step 1's result, and its rows."""
+    rows = spread_rows(len(samples), size)
     if hasattr(refiner, "check_size"):
         refiner.check_size(len(rows))
-    searched = samples.take(rows)
-    local, labels = search.step_one.run(searched, search.n_modes)
+    # A subsample would cut nearly every edge of a chain or of a user's graph.
+    distance = search.step_one.settings(samples)["distance"]
+    local_rows = rows if getattr(distance, "geometric", False) else np.arange(len(samples))
+    local, labels = search.step_one.run(samples.take(local_rows), search.n_modes)
     search.progress("local models")
-    partition = Partition(labels, STEP_ONE)
-    if refiner is not None:
-        partition = refiner.refine(searched, [Candidate(labels, STEP_ONE)], search)
-        partition = _numbered(partition, len(rows), refiner)
+    if refiner is None:
+        rows, partition = local_rows, Partition(labels, STEP_ONE)
+    else:
+        candidate = Candidate(by_first_appearance(labels[np.searchsorted(local_rows, rows)]), STEP_ONE)
+        partition = _numbered(refiner.refine(samples.take(rows), [candidate], search), len(rows), refiner)
     if len(rows) < len(samples):
         extended = refiner.extend(partition, rows, samples, search) if hasattr(refiner, "extend") else None
         partition = extended or _classify_the_rest(partition, rows, samples, search)
         partition = _numbered(partition, len(samples), refiner)
         search.progress("all rows labelled")
-    return local, partition
+    return local, local_rows, partition
 
 
 def _numbered(partition: Partition, size: int, refiner: Any) -> Partition:

@@ -78,3 +78,13 @@ def test_a_mode_of_a_single_point(regressor):
 def test_bad_settings_name_the_cause(settings, message):
     with pytest.raises(ValueError, match=message):
         pws.PWSPipeline(**settings).fit(A.X, A.y)
+
+
+@pytest.mark.parametrize("refiner", [None, "evidence"])
+def test_a_long_chain_is_not_cut_by_subsampling(refiner):
+    x = np.linspace(0, 1, 2_500)
+    y = (x > 0.4) + np.random.default_rng(0).normal(0, 0.05, len(x))
+    settings = {"kernel": "affine", "distance": "chain", "lam": 5.0, "gamma": 1e-4, "regressor": "ridge"}
+    model = pws.PWSPipeline.paper(refiner=refiner, **settings).fit(x[:, None], y)
+    assert len(model.local_models_.edges.pairs) == 2_499
+    assert pws.metrics.mode_error(x > 0.4, model.labels_) == 0

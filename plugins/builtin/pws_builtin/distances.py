@@ -1,6 +1,6 @@
 """Which local models are drawn together, and how strongly."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -19,6 +19,7 @@ class NearestNeighbors:
     Points that coincide count as a thousandth of the typical neighbour distance apart.
     """
 
+    geometric: ClassVar[bool] = True  # the edges follow from X, so a subsample has its own
     n_neighbors: int = attrs.field(default=5, validator=count)
 
     def edges(self, samples: pws.Samples) -> pws.Edges:
