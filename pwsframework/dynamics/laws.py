@@ -19,8 +19,8 @@ class Law:
 
     @classmethod
     def single(cls, form: Expansion) -> Self:
-        everywhere = Expansion(form.origin, np.zeros(1), np.zeros_like(form.linear))
-        return cls(Gate(everywhere, np.zeros(1, np.intp)), (form,))
+        whole = Gate.whole(len(form.origin))
+        return cls(Gate(attrs.evolve(whole.scores, origin=form.origin), whole.owners), (form,))
 
     @property
     def n_parameters(self) -> int:
@@ -84,6 +84,8 @@ class StageLaw:
         if not hasattr(self.classifier, "parametric"):
             return None
         gate, select = self.classifier.parametric(), np.eye(len(self.spread))[:, self.columns]
+        if len(self.columns) == len(self.spread):
+            return gate
         return Gate(
             composed(gate.scores, select @ gate.scores.origin, select, gate.scores.origin), gate.owners
         )

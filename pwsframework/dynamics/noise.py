@@ -32,9 +32,12 @@ class _Linearised:
         lags, rows, p = system.lags, windows.rows, len(scale)
         fed = sum(lags.ny)
         X = lags.regressors(windows.signals, rows)
-        errors = (windows.signals[rows, :p] - system.step(X)[0]) / scale
+        values, modes = system.step(X)
+        errors = (windows.signals[rows, :p] - values) / scale
         entries = np.ones((len(rows), p, fed + 1))
-        entries[:, :, 1:] = -system.slopes(X)[:, :, :fed] * scale[lags.channels[:fed]] / scale[:, None]
+        entries[:, :, 1:] = (
+            -system.slopes(X, values, modes)[:, :, :fed] * scale[lags.channels[:fed]] / scale[:, None]
+        )
         columns = np.empty(entries.shape, np.intp)
         columns[:, :, 0] = rows[:, None] * p + np.arange(p)
         columns[:, :, 1:] = ((rows[:, None] - lags.shifts[:fed]) * p + lags.channels[:fed])[:, None]
@@ -42,9 +45,10 @@ class _Linearised:
             (entries.ravel(), columns.ravel(), np.arange(errors.size + 1) * (fed + 1)),
             shape=(errors.size, len(windows.signals) * p),
         )
-        gram = sparse.tril(matrix @ matrix.T)
+        gram = matrix @ matrix.T
+        below = np.repeat(np.arange(errors.size), np.diff(gram.indptr)) - gram.indices
         bands = np.zeros((p * (max(lags.ny) + 1), errors.size))
-        bands[gram.row - gram.col, gram.col] = gram.data
+        bands[below[below >= 0], gram.indices[below >= 0]] = gram.data[below >= 0]
         return cls(errors.ravel(), matrix, bands)
 
     def solve(self, ratio: float) -> tuple[Array, float]:

@@ -68,7 +68,7 @@ class Search:
         linears, grows = self._linears(), self.is_open and self.refine
         lags = cheapest(_of_order(linears, 2)).system.lags
         if integrating := integrating_outputs(self.study, lags) if grows else ():
-            # Over a long horizon the error is slow drift, with too few independent values to tell models apart.
+            # Over a long horizon the error is slow drift, too correlated to tell models apart.
             self.study.horizon = max(self.study.horizon // 8, 64)
             linears = self._linears()
         baseline = cheapest(self._note(linears))
@@ -174,7 +174,7 @@ class Search:
         starts = self._starts + self._refined(
             study, [study.linear(wide)] * self.orders.fit(wide, study), "linear"
         )
-        starts = [each for each in starts[::-1] if each.cost < cheapest(starts).cost + 0.3]
+        starts = [each for each in starts[::-1] if each.cost <= cheapest(starts).cost + 0.3]
         ranked = sorted(allowed, key=lambda each: each.cost)[:16]
         if (committee := Committee.of(self._growth(study), starts, ranked)) is None:
             return allowed

@@ -56,8 +56,9 @@ class _Errors:
         self.X = self.lags.regressors(point.signals, self.rows) if simulated else fit.X
         errors = point.errors[self.rows] if simulated else point.step_errors
         self.scale, self.shape = np.linalg.norm(errors, axis=0) + 1e-9 * fit.frame.unit, point.errors.shape
-        self.slopes = point.system.slopes(self.X)[:, :, : sum(self.lags.ny)].copy() if simulated else None
         values, modes = point.system.step(self.X)
+        slopes = point.system.slopes(self.X, values, modes)
+        self.slopes = slopes[:, :, : sum(self.lags.ny)].copy() if simulated else None
         free = point.system.unsaturated(values)[:, [output]]
         self.Z = fit.frame(self.X) * free
         present = self._effects(modes[:, [output]] == np.unique(modes[:, output]))

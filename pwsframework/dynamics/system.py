@@ -51,9 +51,8 @@ class System:
         values = [by_mode(law.value, X, mode) for law, mode in zip(self.laws, modes, strict=True)]
         return np.column_stack(values).clip(*self.limits.T), np.column_stack(modes)
 
-    def slopes(self, X: Array) -> Array:
-        """The derivatives of ``step`` within its modes, (len(X), outputs, d)."""
-        values, modes = self.step(X)
+    def slopes(self, X: Array, values: Array, modes: Indices) -> Array:
+        """The derivatives of ``step``, given its result, within its modes, (len(X), outputs, d)."""
         slopes = [by_mode(law.slope, X, modes[:, o], X.shape[1:]) for o, law in enumerate(self.laws)]
         return np.stack(slopes, axis=1) * self.unsaturated(values)[:, :, None]
 

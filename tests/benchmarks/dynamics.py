@@ -152,6 +152,7 @@ def scale(sizes=(10_000, 100_000, 1_000_000)):
 
 def main():
     warnings.simplefilter("ignore", RuntimeWarning)  # the peer overflows when it diverges
+    warnings.filterwarnings("ignore", module="sysidentpy")
     sections = {"records": records, "plants": synthetic, "command": command, "scale": scale}
     for name in sys.argv[1:2] or sections:
         sections[name](*[sys.argv[2:]] * (len(sys.argv) > 2))
