@@ -1,13 +1,8 @@
 site_name: pwsframework
 use_directory_urls: false  # so that the built pages open from a folder too
 theme:
-  name: material
-  font: false
-  features: [content.code.copy, navigation.sections]
-markdown_extensions:
-  - pymdownx.highlight
-  - pymdownx.superfences
-  - toc: {permalink: true}
+  name: readthedocs
+  highlightjs: false  # it would be fetched from another site
 nav:
   - index.md
   - Guides:

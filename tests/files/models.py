@@ -39,6 +39,13 @@ def _arx():
     return pws.PiecewiseARX(2, 1, 0, pipeline=pipeline, refine=False).fit(data.y, data.X[:, 2])
 
 
+def _refined_arx():
+    data = pws.datasets.example_b(120)
+    return pws.PiecewiseARX(2, 1, 0, pipeline=pws.PWSPipeline(search_size=40, max_rank=5), refine=True).fit(
+        data.y, data.X[:, 2]
+    )
+
+
 def _segmenter():
     return pws.Segmenter().fit(np.repeat([0, 5], 25) + np.random.default_rng(0).normal(size=50))
 
@@ -53,6 +60,7 @@ KINDS = {
     "paper": lambda: _pipeline(pws.PWSPipeline.paper(max_rank=5)),
     "own-stages": _own_stages,
     "piecewise-arx": _arx,
+    "refined-arx": _refined_arx,
     "segmenter": _segmenter,
     "spline": lambda: _spline(1),
     "surface": lambda: _spline(2),
