@@ -93,7 +93,7 @@ class PWSPipeline(FittedPipeline, RegressorMixin, StagedEstimator):
         reweighter: Any = "auto",
         max_rank: int | str | None = "auto",
         clusterer: Any = "auto",
-        proposers: Sequence[Any] = ("fusion", "hyperplane"),
+        proposers: Sequence[Any] = ("hyperplane",),
         refiner: Any = "evidence",
         classifier: Any = "kernel-logistic",
         regressor: Any = "gp",

@@ -5,11 +5,11 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ..contracts.data import Indices, Samples
+from ..contracts.data import Array, Indices, Samples
 from ..contracts.search import Candidate, Partition, Search
 from ..local.models import LocalModels
 from ..local.step_one import checked_labels
-from ..numerics import by_first_appearance, spread_rows
+from ..numerics import Scaling, by_first_appearance, spread_rows
 from .final import fit_classifier
 
 STEP_ONE = "step 1"
@@ -37,6 +37,8 @@ def find_modes(
         partition = extended or _classify_the_rest(partition, rows, samples, search)
         partition = _numbered(partition, len(samples), refiner)
         search.progress("all rows labelled")
+    if search.n_modes and partition.labels.max() + 1 < search.n_modes:
+        partition = _halved(partition, samples.X[:, search.mode_columns], search.n_modes)
     return local, local_rows, partition
 
 
@@ -52,3 +54,14 @@ def _classify_the_rest(partition: Partition, rows: Indices, samples: Samples, se
     labels = np.array(fit_classifier(search.classifier, X[rows], partition).predict(X), dtype=np.intp)
     labels[rows] = partition.labels
     return attrs.evolve(partition, labels=labels, regions=None)
+
+
+def _halved(partition: Partition, X: Array, count: int) -> Partition:
+    """Where the stages find fewer modes than the user set, halve the largest along its widest column."""
+    labels, Z = partition.labels.copy(), Scaling.standard(X)(X)
+    source = f"{partition.source}, which gave {labels.max() + 1}; halved to the {count} asked for"
+    for new in range(labels.max() + 1, count):
+        rows = np.flatnonzero(labels == np.bincount(labels).argmax())
+        order = np.argsort(Z[rows, Z[rows].std(axis=0).round(6).argmax()], kind="stable")
+        labels[rows[order[len(rows) // 2 :]]] = new
+    return Partition(by_first_appearance(labels), source, partition.scores)

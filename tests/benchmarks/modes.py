@@ -195,9 +195,9 @@ def smooth():
 
 def ablation():
     variants = {
-        "all proposals": ("fusion", "hyperplane"),
-        "no fusion proposer": ("hyperplane",),
-        "no hyperplanes or spheres": ("fusion",),
+        "default: step 1, hyperplanes and spheres": ("hyperplane",),
+        "with the fusion proposer too": ("fusion", "hyperplane"),
+        "step 1 and the fusion proposer": ("fusion",),
         "step 1 alone": (),
     }
     methods = {

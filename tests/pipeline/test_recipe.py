@@ -88,3 +88,9 @@ def test_a_long_chain_is_not_cut_by_subsampling(refiner):
     model = pws.PWSPipeline.paper(refiner=refiner, **settings).fit(x[:, None], y)
     assert len(model.local_models_.edges.pairs) == 2_499
     assert pws.metrics.mode_error(x > 0.4, model.labels_) == 0
+
+
+def test_a_count_is_kept_and_explained_when_everything_fuses():
+    model = pws.PWSPipeline.paper(n_modes=3, distance="chain", lam=1e3).fit(A.X, A.y)
+    assert model.n_modes_ == 3
+    assert "which gave 1; halved" in model.summary()

@@ -27,7 +27,10 @@ def test_a_dask_cluster_gives_the_same_fit_though_a_worker_dies(tmp_path):
                 os._exit(1)
             return (1 + X @ Z.T) ** 3
 
-    data, model = pws.datasets.example_b(120), pws.PWSPipeline(kernel=FatalOnce())
+    data, model = (
+        pws.datasets.example_b(120),
+        pws.PWSPipeline(kernel=FatalOnce(), proposers=("fusion", "hyperplane")),
+    )
     alone = model.fit(data.X, data.y).predict(data.X)
     cluster = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.Client(**cluster), joblib.parallel_config(backend="dask"):

@@ -1,6 +1,7 @@
 """The search for modes in space: split a region, polish, merge what the evidence does not keep apart."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import combinations
 
 import attrs
@@ -33,7 +34,7 @@ class Climb:
         """Grow while the evidence does. Two boundaries may pay where one does not, so allow one setback."""
         current, setbacks = self.best[1], 0
         limit = max(self._search.max_modes, self._search.n_modes or 0)
-        self._proposals(current.regions == 0).extend(candidates)
+        self._proposals([current.regions == 0])[0].extend(candidates)
         for _ in range(2 * limit):
             record = self.top.evidence
             grown = self._grow(current, HOPE) if len(current.modes) < limit else None
@@ -66,30 +67,25 @@ class Climb:
         self._search.progress(f"{len(self.top.modes)} modes so far")
         return done
 
-    def _proposals(self, rows: Mask) -> list[pws.Candidate]:
-        """The untried cuts of a region, as labels of all samples. One that barely changed keeps its own."""
-        for earlier, found in self._proposed:
-            if np.sum(earlier != rows) <= 0.03 * rows.sum():
-                return found
-        part, search, found = (
-            self._samples.take(rows),
-            attrs.evolve(self._search, progress=lambda _: None),
-            [],
+    def _known(self, rows: Mask) -> list[pws.Candidate] | None:
+        """The untried cuts of a region, if it is one met before or has barely changed since."""
+        return next(
+            (found for earlier, found in self._proposed if np.sum(earlier != rows) <= 0.03 * rows.sum()), None
         )
-        for candidates in search.map(lambda proposer: proposer.propose(part, search), search.proposers):
-            for candidate in candidates:
-                labels = np.full(len(rows), -1)
-                labels[rows] = candidate.labels
-                if all(_disagreement(labels[rows], other.labels[rows]) > 0.01 for other in found):
-                    found.append(pws.Candidate(labels, candidate.source))
-        self._proposed.append((rows, found))
-        return found
+
+    def _proposals(self, regions: Sequence[Mask]) -> list[list[pws.Candidate]]:
+        """The untried cuts of each region, as labels of all samples."""
+        new = [rows for rows in regions if self._known(rows) is None]
+        search = attrs.evolve(self._search, progress=lambda _: None)
+        cuts = search.map(partial(_cuts, self._samples, search), new)
+        self._proposed += zip(new, cuts, strict=True)
+        return [found for rows in regions if (found := self._known(rows)) is not None]
 
     def _splits(self, current: Labelling) -> Iterator[tuple[float, Labelling, pws.Candidate]]:
         """(the likely gain, the draft, its candidate) for each untried way to split a region."""
-        for region in range(len(current.owners)):
-            rows = current.regions == region
-            for candidate in self._proposals(rows):
+        masks = [current.regions == region for region in range(len(current.owners))]
+        for rows, candidates in zip(masks, self._proposals(masks), strict=True):
+            for candidate in candidates:
                 pieces = np.where(rows, candidate.labels, -1)
                 if pieces.max() < 1:
                     continue
@@ -162,6 +158,18 @@ class Climb:
             if better is None:
                 return
             current = better
+
+
+def _cuts(samples: pws.Samples, search: pws.Search, rows: Mask) -> list[pws.Candidate]:
+    """What the proposers make of some rows, without near repeats."""
+    found: list[pws.Candidate] = []
+    for proposer in search.proposers:
+        for candidate in proposer.propose(samples.take(rows), search):
+            labels = np.full(len(rows), -1)
+            labels[rows] = candidate.labels
+            if all(_disagreement(labels[rows], other.labels[rows]) > 0.01 for other in found):
+                found.append(pws.Candidate(labels, candidate.source))
+    return found
 
 
 def _disagreement(labels: pws.Indices, others: pws.Indices) -> float:

@@ -46,10 +46,6 @@ class Regions:
         }
         if search.n_modes:
             best = allowed[max(allowed)]
-            if len(best.modes) < limit:
-                return pws.Partition(
-                    _halved(best.labels, space.Z, limit), "cut to the count asked for", scores
-                )
             return pws.Partition(best.labels, best.source, scores, best.regions, best)
         best = max(allowed.values(), key=lambda labelling: labelling.evidence)
         owners, advantage = _joined_where_smooth(space, best)
@@ -122,13 +118,3 @@ def _joined_where_smooth(space: Space, labelling: Labelling) -> tuple[pws.Indice
             joined[joined == joined[second]] = joined[first]
             total += advantage
     return pws.by_first_appearance(joined[labelling.owners]), total
-
-
-def _halved(labels: pws.Indices, Z: pws.Array, count: int) -> pws.Indices:
-    """Where the data hold fewer modes than the user wants, halve the largest until there are enough."""
-    labels = labels.copy()
-    for new in range(labels.max() + 1, count):
-        rows = np.flatnonzero(labels == np.bincount(labels).argmax())
-        order = np.argsort(Z[rows, Z[rows].std(axis=0).round(6).argmax()], kind="stable")
-        labels[rows[order[len(rows) // 2 :]]] = new
-    return labels
