@@ -9,10 +9,10 @@ from typing import Self
 
 import attrs
 import numpy as np
-from scipy import sparse
 from scipy.linalg import cho_solve_banded, cholesky_banded
 
-from ..contracts.data import Array
+from ..contracts.data import Array, Indices
+from ..numerics import compiled
 from .system import System
 from .windows import Windows
 
@@ -20,10 +20,26 @@ RATIOS = (0.0, 0.1, 1.0, 10.0, 1e2, 1e3, 1e4, 1e6, 1e8)
 HEAD = 200  # later rows say little about an initial state
 
 
+@compiled
+def _gram_bands(entries: Array, columns: Indices, count: int, width: int) -> Array:
+    """``count`` diagonals of A Aᵀ. Sparse matrices would cost more to build than a short simulation does."""
+    bands, row = np.zeros((count, len(entries))), np.zeros(width)
+    for i in range(len(entries)):
+        for k in range(entries.shape[1]):
+            row[columns[i, k]] = entries[i, k]
+        for below in range(min(count, len(entries) - i)):
+            for k in range(entries.shape[1]):
+                bands[below, i] += entries[i + below, k] * row[columns[i + below, k]]
+        for k in range(entries.shape[1]):
+            row[columns[i, k]] = 0.0
+    return bands
+
+
 @attrs.frozen(eq=False)
 class _Linearised:
     errors: Array
-    matrix: sparse.csr_array
+    entries: Array  # of A, row by row
+    columns: Indices  # where each stands
     bands: Array  # of A Aᵀ, its diagonal first
 
     @classmethod
@@ -41,15 +57,9 @@ class _Linearised:
         columns = np.empty(entries.shape, np.intp)
         columns[:, :, 0] = rows[:, None] * p + np.arange(p)
         columns[:, :, 1:] = ((rows[:, None] - lags.shifts[:fed]) * p + lags.channels[:fed])[:, None]
-        matrix = sparse.csr_array(
-            (entries.ravel(), columns.ravel(), np.arange(errors.size + 1) * (fed + 1)),
-            shape=(errors.size, len(windows.signals) * p),
-        )
-        gram = matrix @ matrix.T
-        below = np.repeat(np.arange(errors.size), np.diff(gram.indptr)) - gram.indices
-        bands = np.zeros((p * (max(lags.ny) + 1), errors.size))
-        bands[below[below >= 0], gram.indices[below >= 0]] = gram.data[below >= 0]
-        return cls(errors.ravel(), matrix, bands)
+        entries, columns = entries.reshape(errors.size, -1), columns.reshape(errors.size, -1)
+        bands = _gram_bands(entries, columns, p * (max(lags.ny) + 1), len(windows.signals) * p)
+        return cls(errors.ravel(), entries, columns, bands)
 
     def solve(self, ratio: float) -> tuple[Array, float]:
         """(I + ratio A Aᵀ)⁻¹ e, and the logarithm of that matrix's determinant."""
@@ -97,6 +107,7 @@ class Noise:
         signals = windows.signals.copy()
         if self.ratio and len(windows.rows):
             linearised = _Linearised.of(system, windows, self.process)
-            noise = self.ratio * (linearised.matrix.T @ linearised.solve(self.ratio)[0])
+            shares = self.ratio * linearised.entries * linearised.solve(self.ratio)[0][:, None]
+            noise = np.bincount(linearised.columns.ravel(), shares.ravel(), len(signals) * len(self.process))
             signals[:, : len(self.process)] -= noise.reshape(len(signals), -1) * self.process
         return signals
