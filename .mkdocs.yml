@@ -25,3 +25,6 @@ nav:
       - plugins.md
   - Benchmarks:
       - benchmarks/files.md
+      - benchmarks/dynamics.md
+      - benchmarks/segmentation.md
+      - benchmarks/splines.md
