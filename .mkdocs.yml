@@ -24,6 +24,9 @@ nav:
       - architecture.md
       - plugins.md
   - Benchmarks:
+      - benchmarks/modes.md
+      - benchmarks/solver.md
+      - benchmarks/scale.md
       - benchmarks/files.md
       - benchmarks/dynamics.md
       - benchmarks/segmentation.md

@@ -57,9 +57,9 @@ class _Linearised:
         columns = np.empty(entries.shape, np.intp)
         columns[:, :, 0] = rows[:, None] * p + np.arange(p)
         columns[:, :, 1:] = ((rows[:, None] - lags.shifts[:fed]) * p + lags.channels[:fed])[:, None]
-        entries, columns = entries.reshape(errors.size, -1), columns.reshape(errors.size, -1)
-        bands = _gram_bands(entries, columns, p * (max(lags.ny) + 1), len(windows.signals) * p)
-        return cls(errors.ravel(), entries, columns, bands)
+        matrix = entries.reshape(errors.size, -1), columns.reshape(errors.size, -1)
+        bands = _gram_bands(*matrix, p * (max(lags.ny) + 1), len(windows.signals) * p)
+        return cls(errors.ravel(), *matrix, bands)
 
     def solve(self, ratio: float) -> tuple[Array, float]:
         """(I + ratio A Aᵀ)⁻¹ e, and the logarithm of that matrix's determinant."""

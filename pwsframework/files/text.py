@@ -77,6 +77,11 @@ def _delimiter(lines: list[str], decimal: str | None) -> str:
         and all(re.fullmatch(NUMBER[","], line) for line in lines[1:] if "," in line)
     ):
         return NO_DELIMITER
+    if decimal is None and len(lines) > 5 and all(re.fullmatch(r"-?\d+,\d+", line) for line in lines):
+        if any(re.search(r"^-0,|,0\d", line) for line in lines):  # no whole number is written so
+            return NO_DELIMITER
+        if all(line[-2] == "," for line in lines):
+            raise ValueError(f"{lines[0]!r} may be one number or two; say --decimal , or --delimiter ,")
     unpadded = re.sub(r" *([,;\t| ]) *", r"\1", "\n".join(sample))
     if " " in unpadded and all(_NUMBER.fullmatch(word) for word in re.split("[ \n]", unpadded)):
         return " "
