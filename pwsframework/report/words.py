@@ -27,7 +27,7 @@ def sureness(scores: dict[int, float], chosen: int) -> str:
     lead = scores[chosen] - others[rival]
     if lead < 0:
         return f"The evidence favours {counted(rival, 'mode')}, by {-lead:.1f} nats."
-    strength = "very strong" if lead > 5 else "strong" if lead > 3 else "moderate" if lead > 1 else "weak"
+    strength = "very strong" if lead > 10 else "strong" if lead > 5 else "moderate" if lead > 3 else "weak"
     return (
         f"The evidence for this number is {strength}: it leads {counted(rival, 'mode')} by {lead:.1f} nats."
     )

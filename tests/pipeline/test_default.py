@@ -115,3 +115,19 @@ def test_progress_goes_to_stderr_on_request(capsys, monkeypatch):
     monkeypatch.setattr("pwsframework.pipeline.estimator.PROGRESS_DELAY", 0)
     pws.PWSPipeline(progress=True).fit(TRAIN.X[:40], TRAIN.y[:40])
     assert "Fitting" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("seed", [2, 5])
+def test_few_rows_of_noise_in_many_columns_are_one_mode(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(50, 12))
+    assert pws.PWSPipeline().fit(X, rng.normal(size=50) + seed % 2 * 2 * np.sin(X[:, 0])).n_modes_ == 1
+
+
+def test_a_flag_column_can_be_made_the_mode():
+    rng = np.random.default_rng(0)
+    x, flag = rng.uniform(-1, 1, 100), rng.integers(0, 2, 100)
+    y = np.where(flag, np.sin(3 * x), 1 + x**2) + rng.normal(0, 0.05, 100)
+    assert (
+        mode_error(flag, pws.PWSPipeline(2, mode_columns=[1]).fit(np.column_stack([x, flag]), y).labels_) == 0
+    )

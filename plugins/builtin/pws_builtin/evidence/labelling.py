@@ -12,6 +12,12 @@ from .boundaries import Boundaries
 from .mode import Mask, Mode
 
 
+def fluke_cost(mode: Mode) -> float:
+    """The nats charged to a mode with under two points for each column, some of which fit it by chance."""
+    size, columns = mode.process.X.shape
+    return 0.5 * max(2 * (columns + 1) - size, 0)
+
+
 def island_cost(n_modes: int) -> float:
     """The nats charged for each further separate place that a mode covers.
 
@@ -48,7 +54,7 @@ class Labelling:
     @cached_property
     def fit(self) -> float:
         """The modes' part of the evidence."""
-        return sum(mode.evidence for mode in self.modes)
+        return sum(mode.evidence - fluke_cost(mode) for mode in self.modes)
 
     @cached_property
     def evidence(self) -> float:
