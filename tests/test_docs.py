@@ -23,14 +23,14 @@ def commands(text, prompt=""):
 
 
 @pytest.fixture
-def fresh_session(tmp_path, monkeypatch):
+def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     yield
     pyplot.close("all")
     plugins.cache_clear()  # forget what a page registered
 
 
-@pytest.mark.usefixtures("fresh_session")
+@pytest.mark.usefixtures("empty_folder")
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda page: page.name
 )

@@ -10,7 +10,7 @@ import pandas as pd
 import ruptures
 
 import pwsframework as pws
-from tests.benchmarks.harness import DATA, run_pws, run_python, table, timed
+from tests.benchmarks.harness import DATA, run_parts, run_pws, run_python, table, timed
 from tests.segmentation.series import OTHER_CHANGES, SMOOTH, STATIONARY, SWITCHING, long_series
 
 SEEDS, PEER_SEEDS = range(1000, 1030), range(1000, 1006)
@@ -105,7 +105,7 @@ SCALING = ["N", "Series", "s", "Peak MB", "F1"]
 def in_python(size, nonlinear):
     _, memory, output = run_python(f"""
 import pwsframework as pws
-from tests.benchmarks.harness import timed
+from tests.benchmarks.harness import run_parts, timed
 from tests.segmentation.series import long_series
 y, u, changes = long_series({size}, {nonlinear})
 pws.Segmenter().fit(y[:500])
@@ -135,9 +135,7 @@ def nonlinear():
 
 
 def main():
-    for part in (synthetic, annotated, speed, large, nonlinear):
-        if part.__name__ in sys.argv or len(sys.argv) == 1:
-            part()
+    run_parts([synthetic, annotated, speed, large, nonlinear], sys.argv[1:])
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from csaps import csaps
 from scipy.interpolate import make_smoothing_spline
 
 import pwsframework as pws
-from tests.benchmarks.harness import run_pws, run_python, table, timed
+from tests.benchmarks.harness import run_parts, run_pws, run_python, table, timed
 from tests.builtin.splines.reference import precise_spline
 
 LAM = 1e-4
@@ -125,9 +125,7 @@ def large():
 
 def main():
     warnings.simplefilter("ignore")  # the peers' ill-conditioning shows in the tables
-    for part in (accuracy, speed, large):
-        if part.__name__ in sys.argv or len(sys.argv) == 1:
-            part()
+    run_parts([accuracy, speed, large], sys.argv[1:])
 
 
 if __name__ == "__main__":
