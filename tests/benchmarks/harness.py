@@ -16,17 +16,22 @@ def timed(function, *args, **kwargs):
     return result, time.perf_counter() - start
 
 
+# A child's peak memory starts at its parent's, so a small launcher stands in between.
+LAUNCHER = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)
+print("\\n", time.perf_counter() - start, usage.ru_maxrss / 1024, end="")
+os._exit(sys.stdout.flush() or bool(status))
+"""
+
+
 def run_process(*command, **environment):
     """Wall-clock seconds, peak memory in MB and output of a command in a fresh process."""
-    start = time.perf_counter()
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, text=True, env=os.environ | environment
-    ) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024, output
+    launch = [sys.executable, "-c", LAUNCHER, *command]
+    printed = subprocess.check_output(launch, text=True, env=os.environ | environment)
+    output, _, measured = printed.rpartition("\n")
+    return *map(float, measured.split()), output
 
 
 def run_python(code, **environment):

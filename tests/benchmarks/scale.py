@@ -51,13 +51,14 @@ def fit_mlp(size):
 
 
 def fit():
-    rows = [apart(fit_default, size) for size in (200, 10_000, 100_000, 1_000_000)] + [
-        apart(fit_mlp, 100_000)
-    ]
-    train, test = example(100_000)
-    for _, _, outputs, seconds in parc([(train.X, train.y, test.X, 10)]) or []:
-        rows.append(["PARC", 100_000, 10, "", f"{np.mean((outputs - test.y) ** 2):.5f}", seconds, ""])
-    table(["Model", "N", "Modes", "Test mode error %", "Test MSE", "Seconds", "Peak MB"], rows)
+    def rows():
+        yield from (apart(fit_default, size) for size in (200, 10_000, 100_000, 1_000_000))
+        yield apart(fit_mlp, 100_000)
+        train, test = example(100_000)
+        for _, _, outputs, seconds in parc([(train.X, train.y, test.X, 10)]) or []:
+            yield ["PARC", 100_000, 10, "", f"{np.mean((outputs - test.y) ** 2):.5f}", seconds, ""]
+
+    table(["Model", "N", "Modes", "Test mode error %", "Test MSE", "Seconds", "Peak MB"], rows())
 
 
 def solve_at_rank_128(size, lam, gamma):
@@ -91,7 +92,7 @@ def race_affine(size, distance, lam):
         return local.objective, seconds
 
     ours = min((solve("auto", 1e-5) for _ in range(2)), key=lambda run: run[1])
-    # Clarabel's factor of the largest graph takes it minutes, many times what SCS needs.
+    # Clarabel is left out on the largest graph, to bound the running time.
     peers = [
         solve(name, 1e-5) for name in (["scs"] if (distance, size) == ("knn", 50_000) else ["scs", "cvxpy"])
     ]
