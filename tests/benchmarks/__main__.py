@@ -1,4 +1,4 @@
-"""Every benchmark, each in a process of its own: ``python -m tests.benchmarks``. It takes about an hour."""
+"""Every benchmark, each in a process of its own: ``python -m tests.benchmarks``."""
 
 import subprocess
 import sys
