@@ -1,16 +1,15 @@
 """``PiecewiseARX``."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
-from sklearn.utils import check_random_state
-from tqdm import tqdm
 
 from ..local.step_one import is_auto
 from ..numerics import Scaling, single_threaded
 from ..pipeline.estimator import PWSPipeline
+from ..pipeline.startup import as_seed, progress_bar
 from . import stages, summary
 from .candidates import Candidate
 from .model import FittedARX
@@ -105,9 +104,8 @@ class PiecewiseARX(FittedARX, BaseEstimator):
         if not (self.dt is None or (isinstance(self.dt, Real) and 0 < float(self.dt) < np.inf)):
             raise ValueError(f"dt must be a positive number or None, not {self.dt!r}")
         study = Study.of(records, orders.least, free_gate=pipeline.mode_columns is None, n_jobs=self.n_jobs)
-        hidden = None if self.progress is None else not self.progress
         with (
-            tqdm(desc="Identifying", unit=" models", delay=1, leave=False, disable=hidden) as bar,
+            progress_bar("Identifying", "models", self.progress) as bar,
             single_threaded(),
         ):
             search = Search(study, orders, pipeline, self.refine, bar.update)
@@ -129,8 +127,7 @@ class PiecewiseARX(FittedARX, BaseEstimator):
         for name in ("n_modes", "random_state", "n_jobs"):
             if getattr(pipeline, name) == getattr(default, name):
                 setattr(pipeline, name, getattr(self, name))
-        if not isinstance(pipeline.random_state, Integral):
-            pipeline.random_state = check_random_state(pipeline.random_state).randint(2**31 - 1)
+        pipeline.random_state = as_seed(pipeline.random_state)
         return pipeline
 
     def _linear(self, study: Study, candidate: Candidate) -> Self:

@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 from tqdm import tqdm
 
@@ -21,6 +20,7 @@ from .final import fit_classifier, fit_regressors, prepared
 from .fitted import FittedPipeline
 from .modes import find_modes
 from .parameters import StagedEstimator
+from .startup import as_seed, progress_bar
 from .summary import describe
 
 STEP_ONE_SETTINGS = (
@@ -36,7 +36,6 @@ STEP_ONE_SETTINGS = (
     "clusterer",
 )
 LATER_STAGES = {"refiner": "evidence", "classifier": "kernel-logistic", "regressor": "gp"}
-PROGRESS_DELAY = 1.0  # seconds before a fit shows progress
 SEARCH_SIZE = 600
 STEP_ONE_ALONE_SIZE = 2_000
 
@@ -154,9 +153,8 @@ class PWSPipeline(FittedPipeline, RegressorMixin, StagedEstimator):
         limits.require_table(X)
         X, y = validate_data(self, X, y, dtype=float, y_numeric=True)
         samples = Samples.of(X, y, index, experiment)
-        hidden = None if self.progress is None else not self.progress
         with (
-            tqdm(desc="Fitting", unit=" steps", delay=PROGRESS_DELAY, leave=False, disable=hidden) as bar,
+            progress_bar("Fitting", "steps", self.progress) as bar,
             single_threaded(),
         ):
             self._fit(samples, self._search(len(samples), lambda step: _advance(bar, step)))
@@ -188,8 +186,7 @@ class PWSPipeline(FittedPipeline, RegressorMixin, StagedEstimator):
         )
         if n_modes and n_modes > n_samples:
             raise ValueError(f"n_modes={n_modes} needs at least as many samples, but n_samples={n_samples}")
-        seed = self.random_state
-        seed = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31 - 1))
+        seed = as_seed(self.random_state)
         chosen = {name: getattr(self, name) for name in STEP_ONE_SETTINGS if not is_auto(getattr(self, name))}
         columns = self._mode_columns()
         proposers = self.proposers if isinstance(self.proposers, list | tuple) else [self.proposers]

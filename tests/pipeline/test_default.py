@@ -112,7 +112,7 @@ def test_a_large_fit_searches_a_subsample_and_learns_from_all():
 
 
 def test_progress_goes_to_stderr_on_request(capsys, monkeypatch):
-    monkeypatch.setattr("pwsframework.pipeline.estimator.PROGRESS_DELAY", 0)
+    monkeypatch.setattr("pwsframework.pipeline.startup.PROGRESS_DELAY", 0)
     pws.PWSPipeline(progress=True).fit(TRAIN.X[:40], TRAIN.y[:40])
     assert "Fitting" in capsys.readouterr().err
 
