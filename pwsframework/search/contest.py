@@ -13,6 +13,8 @@ from .dynamics import Dynamics, Entry, Identification, Refits, Task
 from .held_out import HeldOut
 
 TIE = 0.03  # in cost: a hidden state must gain more, as lags are simpler to read
+FAILED = 2.0  # times the linear model's error in a run: a winner that tests so badly gives way to that model
+WITHDRAWN = "withdrawn, as the winner simulated far worse than the linear model when tested"
 
 
 @attrs.frozen(eq=False)
@@ -62,6 +64,7 @@ def contest(
     baseline = (
         first.baseline if first and first.baseline else plain.winner if plain else _winner(linear, task)
     )
+    owner = owner if first and baseline in first.entries else linear
     # A family with a linear model has weighed its winner against it. The others must clearly beat it.
     fair = [
         (each, answer)
@@ -75,10 +78,13 @@ def contest(
     whole = attrs.evolve(whole, held_out=attrs.evolve(final, feedback=used.feedback), is_alone=task.is_alone)
     reserved = runs(np.intersect1d(expanded(reserved), expanded(np.vstack(final.folds))))
     finalist = _finished(family, best.winner, task, whole, reserved)
+    plainest = finalist if best.winner is baseline else _finished(owner, baseline, task, whole, reserved)
+    if len(answers) > 1 and (finalist.rmse[0] / plainest.rmse[0]).min() > FAILED:
+        best, finalist = Identification(baseline, [], best.held_out, baseline, WITHDRAWN), plainest
     return Verdict(
         attrs.evolve(best, entries=[entry for _, answer in answers for entry in answer.entries]),
         finalist,
-        finalist if best.winner is baseline else _finished(owner, baseline, task, whole, reserved),
+        plainest,
         reserved,
         attrs.evolve(whole.held_out, horizon=used.horizon),
     )

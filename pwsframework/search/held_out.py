@@ -29,6 +29,7 @@ WARM_UP = 50
 FEWEST = 60  # samples, of which a fifth can be spared for a test
 FORECAST = 64  # steps, over which a noise model is judged
 ROWS = 12_000  # the search sees at most about this many; the final fit sees all
+STRAYING = 0.25  # the weight of a run's log error under feedback, beside that of a step
 EXACT = 1e-8  # an error below this share of the output's deviation is mere rounding
 
 
@@ -37,7 +38,7 @@ class HeldOutErrors(Generic[AnyMachine]):
     """Arrays (2, folds, outputs), for the simulation and for one step ahead.
 
     ``squares`` are the mean squared errors, and ``sizes`` their counterparts under the user's loss. Where
-    a simulation would mislead, both ``sizes`` are those of one step.
+    a simulation would mislead, its ``sizes`` lean on those of one step.
     """
 
     squares: Array
@@ -65,7 +66,7 @@ class HeldOut:
         Of the outputs.
     feedback : bool
         Whether the inputs carry the outputs' noise. A fit to the simulation error is then biased, and so is
-        one that reads an input of the same instant. Models are judged one step ahead, with their noise model.
+        one that reads an input of the same instant. Models are judged mostly one step ahead.
 
     Examples
     --------
@@ -188,9 +189,15 @@ class HeldOut:
             refits = list(map(self.with_noise, refits))
         scores = [self.scores(each, self.tested(fold)) for each, fold in zip(refits, self.folds, strict=True)]
         squares, sizes = np.stack(scores, axis=2)
-        if self.feedback or not self.density.is_symmetric:  # a quantile, fed back, is none of the simulation
-            sizes[0] = sizes[1]
-        return HeldOutErrors(squares, sizes, refits)
+        return HeldOutErrors(squares, np.array([self.judging(sizes), sizes[1]]), refits)
+
+    def judging(self, sizes: Array) -> Array:
+        """The size by which to judge a run, from ``sizes`` (2, …, outputs) of the run and of a step."""
+        if not self.density.is_symmetric:  # a quantile, fed back, is none of the simulation
+            return sizes[1]
+        if self.feedback:  # a run is biased, yet of two sharp predictors the one that strays is the worse
+            return sizes[1] ** (1 - STRAYING) * np.minimum(sizes[0], self.scaling.scale**2) ** STRAYING
+        return sizes[0]
 
     def tested(self, spans: Indices) -> Indices:
         """The pieces of some spans to simulate. Without an input the start counts much, so they overlap."""

@@ -10,6 +10,7 @@ from .regression import ROUNDING, coefficients, gain, lagged, residuals, rows_wi
 
 SURE, CLEAR = 1e-5, 0.95  # past outputs must leave less than this share of an input's surprise, so rarely
 MATERIAL = 0.005  # of an input's variance: less noise than this in it biases no fit
+SMOOTH = 1e-4  # of an output's deviation: a smaller error of one step tells of the encoder, not the plant
 NO_MOVES = 0.01  # of an input's surprise, which is left to the set point
 MEMORY = 30  # samples for which the noise is traced in an input
 
@@ -33,6 +34,7 @@ def loop_of(records: Records, may_feed_through: bool) -> Loop:
         lagged(signals, rows, range(1, count + 1))
         for signals, count in ((records.inputs, 2 * order), (records.outputs, order))
     )
+    is_rough = bool(residuals(np.c_[own, past], records.outputs[rows]).std(axis=0).max() > SMOOTH)
     for u in records.inputs.T:
         surprise = residuals(own, u[rows])
         if surprise.var() < 1e-9:
@@ -48,7 +50,7 @@ def loop_of(records: Records, may_feed_through: bool) -> Loop:
         )
         if unmoved and noise > 0.5 and (closed or (not may_feed_through and _controls(records, rows, u))):
             return Loop(True, True, False)
-        loops.append(Loop(closed, closed and bool(max(noise, surprise[calm].var()) > MATERIAL)))
+        loops.append(Loop(closed, closed and is_rough and bool(max(noise, surprise[calm].var()) > MATERIAL)))
     return Loop(any(loop.closed for loop in loops), any(loop.noisy for loop in loops))
 
 

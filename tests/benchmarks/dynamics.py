@@ -1,7 +1,7 @@
 """Accuracy, honesty and cost of ``pws.identify`` with its defaults.
 
 Run ``python -m tests.benchmarks.dynamics [SECTION [NAME..]]``. The sections are records, plants, loops,
-orders, peer, speed, command and scale. Test records are only ever scored. ``SEEDS=0,1`` chooses the seeds,
+axes, orders, peer, speed, command and scale. Test records are only ever scored. ``SEEDS=0,1`` chooses the seeds,
 and ``JAX_PYTHON`` names an interpreter that has jax-sysid.
 """
 
@@ -113,6 +113,14 @@ def loops():
     table(["Loop", "Seed", *HEADER], rows)
 
 
+def axes(seeds=range(100, 106)):
+    """Fitted to one motion under control, and tested while kicks disturb it. Errors are in mm."""
+    rows = (
+        (seed, *scored(plants.axis(int(seed)), plants.axis(int(seed), kick=5), 0, 20, 1000)) for seed in seeds
+    )
+    table(["Axis", *HEADER], rows)
+
+
 def orders(systems=range(110, 120)):
     def row(seed):
         *train, truth = plants.switched(seed)
@@ -173,9 +181,9 @@ def scale(sizes=(10_000, 100_000, 1_000_000)):
 
 def main():
     warnings.filterwarnings("ignore", ".*training range")
-    sections = {each.__name__: each for each in (records, loops, orders, peer, speed, command, scale)} | {
-        "plants": synthetic
-    }
+    sections = {
+        each.__name__: each for each in (records, loops, axes, orders, peer, speed, command, scale)
+    } | {"plants": synthetic}
     for name in sys.argv[1:2] or sections:
         sections[name](*[sys.argv[2:]] * (len(sys.argv) > 2))
 

@@ -1,5 +1,7 @@
 """Simulated machines. Each function maps an input to the output without measurement noise."""
 
+import math
+
 import numpy as np
 from scipy import signal
 
@@ -182,3 +184,26 @@ def switched(seed, n=300, draw=None):
         x = np.r_[y[k - 1 - np.arange(ny)], u[k - delay - np.arange(nu)], 1]
         y[k] = laws[int(x[0] + 0.5 * x[ny] > 0)] @ x + 0.05 * rng.normal()
     return y, u, (ny, nu, delay)
+
+
+def axis(seed=0, kick=0.0, n=16_000, dt=1e-3):
+    """(y, u) of a positioning axis with lopsided friction and an encoder, which repeats one motion under control.
+
+    A square wave of size ``kick`` disturbs the controller's command.
+    """
+    rng, (y, u) = np.random.default_rng(seed), np.zeros((2, n))
+    mass, viscous, dry, load = rng.uniform([60, 120, 12, -4], [130, 260, 28, 4]).tolist()
+    lengths = (np.ravel(rng.uniform([0.25, 0.1], [0.9, 0.16], (4, 2))) / dt).astype(int)
+    out = np.repeat(np.ravel(rng.uniform(0.04, 0.13, (4, 1)) * [1, 0]), lengths)
+    ramp, rough = round(0.11 / dt), np.random.default_rng([seed, bool(kick)]).normal(size=n)
+    wanted = np.convolve(np.resize(np.r_[out, -out], n), np.full(ramp, dt / ramp))[:n].cumsum()
+    x = v = 0.0
+    for k in range(1, n):
+        y[k] = round(x / 5e-8) * 5e-8
+        command = 0.24 / dt * (0.16 / dt * (wanted[k] - y[k]) - (y[k] - y[k - 1]) / dt)
+        u[k] = drive = min(max(command + kick * (int(2 * k * dt) % 2), -10), 10)
+        for _ in range(4):
+            drag = viscous * (v - 0.15 * abs(v)) + dry * (1 + 0.03 * math.sin(40 * x)) * math.tanh(v / 1e-3)
+            v += dt / 4 * (35 * drive - drag - load + rough[k]) / mass
+            x += dt / 4 * v
+    return y, u

@@ -1,5 +1,6 @@
 import json
 
+import attrs
 import numpy as np
 import pytest
 from scipy import signal
@@ -86,6 +87,29 @@ def test_an_integrator_works_at_another_level_and_a_sensor_saturates():
     assert error(model, *run(1, 100)) < 0.1
     model = pws.PiecewiseStateSpace(2, 0).fit(*plants.record("saturation", n=400))
     assert error(model, *plants.record("saturation", 1, 1.2)) < 1e-4 and "y at 0.8" in model.summary()
+
+
+def test_friction_is_found_in_an_axis_under_control_though_its_errors_add_up():
+    model = pws.PiecewiseStateSpace(order=2).fit(*plants.axis(3, n=3_000, dt=0.004))
+    y, u = plants.axis(3, kick=1, n=3_000, dt=0.004)
+    assert model.summary_["feedback"] and error(model, y, u) < 0.02 * y.std()
+
+
+@pytest.mark.filterwarnings("ignore:.*training range")
+def test_a_winner_that_fails_its_test_gives_way_to_the_linear_model():
+    class Flattered:
+        """It claims no error at all, for a model that ignores the input."""
+
+        def identify(self, task):
+            entry = pws.stage("dynamics", "arx", linear=True).identify(task).winner
+            deaf = pws.StateSpace.linear(pws.Lags((0,), (1,), (0,)), np.array([[0.5, 0, 0], [1.0, 0, 0]]))
+            errors = attrs.evolve(entry.errors, sizes=1e-4 * entry.errors.sizes)
+            return pws.Identification(own := pws.Entry(deaf, "deaf", errors), [own], task.held_out)
+
+    model = pws.identify(
+        *plants.first_order(), dynamics=[Flattered(), pws.stage("dynamics", "arx", linear=True)]
+    )
+    assert "withdrawn" in model.summary() and error(model, *plants.first_order(1)) < 0.06
 
 
 def test_a_series_needs_no_input():

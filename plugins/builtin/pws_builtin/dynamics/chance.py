@@ -18,7 +18,7 @@ EXPLAINED = 0.3  # of the outputs' deviation: a free run so close leaves nothing
 
 @attrs.frozen(eq=False)
 class Found(pws.Entry):
-    mixture: Mixture | None = None
+    mixture: Mixture = attrs.field(kw_only=True)
 
 
 @attrs.frozen
@@ -43,9 +43,7 @@ class Chance:
             entry, [entry], held_out, baseline, "skipped, as chance decides the modes", True
         )
 
-    def refit(self, entry: pws.Entry, task: pws.Task) -> pws.Machine:
-        if not (isinstance(entry, Found) and entry.mixture):
-            return ARX().refit(entry, task)  # type: ignore[arg-type]
+    def refit(self, entry: Found, task: pws.Task) -> pws.Machine:
         lags = entry.machine.lags
         rows = Rows(task.held_out, task.search, lags.span, task.held_out.size)
         return _machine(

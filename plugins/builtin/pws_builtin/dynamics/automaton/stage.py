@@ -25,8 +25,8 @@ SOURCE = "automaton"
 
 @attrs.frozen(eq=False)
 class Found(pws.Entry):
-    drafter: Drafter | None = None
-    draft: Draft | None = None
+    drafter: Drafter = attrs.field(kw_only=True)
+    draft: Draft = attrs.field(kw_only=True)
 
 
 @attrs.frozen
@@ -63,7 +63,7 @@ class Guarded:
 
         def judged(own: pws.Task) -> Found:
             errors = own.held_out.errors(machine, partial(_without, draft, own))
-            return Found(machine, SOURCE, errors, 0.0, True, drafter, draft)
+            return Found(machine, SOURCE, errors, 0.0, True, drafter=drafter, draft=draft)
 
         if memory == SURE and (forced or draft.is_close):
             own = attrs.evolve(task, held_out=_long_enough(task.held_out, draft))
@@ -72,10 +72,8 @@ class Guarded:
                 return pws.Identification(entry, [entry], own.held_out, baseline, "applied", conclusive=True)
         return pws.Identification(entry := judged(task), [entry], task.held_out, None, "applied")
 
-    def refit(self, entry: pws.Entry, task: pws.Task) -> pws.Machine:
+    def refit(self, entry: Found, task: pws.Task) -> pws.Machine:
         """Its transitions are learnt anew, since a rare one may lie in the stretch that was kept back."""
-        if not (isinstance(entry, Found) and entry.draft and entry.drafter):
-            return ARX().refit(entry, task)  # type: ignore[arg-type]
         drafter, old = entry.drafter.on(task), entry.draft
         rates = drafter.rates(old.visits.rates.orders, old.visits.rates.width)
         new = (

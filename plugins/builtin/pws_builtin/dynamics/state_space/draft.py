@@ -20,13 +20,13 @@ class Draft:
     ----------
     anchor, steps : (n + p, d), (n + p,)
         The linear model that it grew from, and the usual change in each of its results.
-    products, sensors : (H,)
-        Which bends have a factor that varies, and which act on the outputs alone.
+    products, sensors, driven : (H,)
+        Which bends have a factor that varies, which act on the outputs alone, and which read the inputs.
     feedthrough, predicts : bool
         Whether the outputs read the inputs of their own instant, and whether the gain is fitted.
     integrators : int
         So many first states are exact sums. Another record takes them to other levels, so only the outputs
-        read them.
+        read them. A sum keeps every mistake for good, so bends then read no more than they were drawn with.
     """
 
     form: pws.StateSpace
@@ -34,16 +34,24 @@ class Draft:
     steps: pws.Array
     products: pws.Mask = attrs.Factory(lambda: np.zeros(0, bool))
     sensors: pws.Mask = attrs.Factory(lambda: np.zeros(0, bool))
+    driven: pws.Mask = attrs.Factory(lambda: np.zeros(0, bool))
     feedthrough: bool = False
     predicts: bool = False
     integrators: int = 0
 
     def reads(self, sensor: bool) -> pws.Mask:
-        """The columns of z that a bend may read."""
+        """The columns of z that the outputs, or else the states, may read."""
         n, column = self.form.order, np.arange(self.anchor.shape[1])
         if sensor:
             return self.feedthrough | (column < n) | (column == column[-1])
         return column >= self.integrators
+
+    def bend_reads(self, sensor: bool) -> pws.Mask:
+        """The same for a bend. Outputs that bend with a sum's rate would only hide its drift."""
+        column = np.arange(self.anchor.shape[1])
+        if sensor and self.integrators:
+            return (column < self.integrators) | (column == column[-1])
+        return self.reads(sensor)
 
     def acts(self, sensor: bool) -> pws.Array:
         """The prior deviation of a bend's effect on each state and output."""
@@ -62,7 +70,8 @@ class Draft:
         (n, p), sensor = self.form.gain.shape, self.sensors[:, None]
         linear = self.steps[:, None] * np.repeat([self.reads(False), self.reads(True)], [n, p], axis=0)
         effects = np.where(sensor, self.acts(True), self.acts(False)).T
-        reads, widths = np.where(sensor, self.reads(True), self.reads(False)), np.ones(len(sensor))
+        reads, widths = np.where(sensor, self.bend_reads(True), self.bend_reads(False)), np.ones(len(sensor))
+        reads[:, n:-1] &= self.driven[:, None]
         gain = np.full(
             (n, p), self.predicts / self.steps.min()
         )  # so that a slow output's error can tell its rate
@@ -108,7 +117,8 @@ class Draft:
             jumps=np.r_[form.jumps, jump],
         )
         products, sensors = np.r_[self.products, factor[:-1].any()], np.r_[self.sensors, sensor]
-        return attrs.evolve(self, form=grown, products=products, sensors=sensors)
+        driven = np.r_[self.driven, not self.integrators or np.c_[normal, factor][form.order : -1].any()]
+        return attrs.evolve(self, form=grown, products=products, sensors=sensors, driven=driven)
 
     def with_state(self, source: pws.Array, pole: float, step: float) -> Self:
         """With one more state, x ← pole · x + source · z, as yet of no effect."""

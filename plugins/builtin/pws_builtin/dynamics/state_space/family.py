@@ -52,9 +52,7 @@ class HiddenState:
             return None
         workshop, roots = linears[0].workshop, _roots(linears)
         linears += [
-            workshop.judged(root, SOURCE)
-            for root in roots
-            if root.draft.predicts != linears[0].fit.draft.predicts
+            workshop.judged(root, SOURCE) for root in roots if all(root is not each.fit for each in linears)
         ]
         jobs = list(enumerate(roots * (2 // len(roots) or 1))) * (self.n_bends != 0)
         paths = task.search.map(partial(grown, workshop, task.search.random_state), jobs)
@@ -87,11 +85,22 @@ class HiddenState:
             fit = taught(workshop, widened(workshop, entry.members, data, task.search), seed)
         else:
             fit = extended(workshop, old, data, old.size * len(data.rows) / len(old.data.rows)).advance(steps)
-            if sums and fit.draft.predicts:  # a bias that a gain hides adds up over a long free run
-                free = fit.with_gain(0 * fit.point.form.gain)
-                free.size = fit.size
-                fit = free.advance(steps) if free.loss < np.inf else fit
-        return workshop.published(fit.on(fit.data.rows >= 0)) if fit and fit.loss < np.inf else entry.machine
+        fits = [fit] if fit and fit.loss < np.inf else []
+        if (
+            sums and fits and fits[0].point.form.gain.any()
+        ):  # a bias that a gain hides adds up over a long free run
+            free = fits[0].with_gain(0 * fits[0].point.form.gain)
+            free.size = fits[0].size
+            fits += [free.advance(steps)] if free.loss < np.inf else []
+        machines = [workshop.published(each.on(each.data.rows >= 0)) for each in fits]
+        if not sums:
+            return next(iter(machines), entry.machine)
+        # A long fit can lean on its first state, which in use is only estimated from a few samples.
+        spans = held_out.spans(held_out.warm_up, rows, rows=rows)
+        return min(
+            [*machines, entry.machine],
+            key=lambda each: np.log(held_out.scores(held_out.with_noise(each), spans)[1, 0]).sum(),
+        )
 
     def _linears(self, task: pws.Task) -> list[Grown]:
         """Without dead times, feedthrough or a doubtful saturation, unless the record's hints prove right."""
@@ -127,10 +136,11 @@ def _roots(entries: list[Grown]) -> tuple[Fit, ...]:
     lean = min(
         entries, key=lambda each: each.run_cost + LEAN * (each.machine.order - each.fit.draft.integrators / 2)
     ).fit
-    twins = [] if lean.draft.predicts else [entries[0].workshop.predicting(lean)]
-    return tuple(
-        dict.fromkeys([lean, *(each for each in twins if each.loss < np.inf), cheapest(entries).fit])
-    )
+    workshop, roots = entries[0].workshop, dict.fromkeys([lean, cheapest(entries).fit])
+    if lean.draft.predicts:
+        return tuple(roots)
+    first = workshop.leaking(lean) if lean.draft.integrators else lean
+    return tuple(each for each in (first, workshop.predicting(lean), *[*roots][1:]) if each.loss < np.inf)
 
 
 def _is_in_doubt(entry: Grown) -> bool:

@@ -25,7 +25,7 @@ class Step:
 def _scored(workshop: Workshop, fit: Fit, fold: int) -> Step:
     held_out, machine = workshop.held_out, workshop.published(fit)
     squares, sizes = held_out.scores(held_out.with_noise(machine), held_out.tested(held_out.folds[fold]))
-    cost = np.log(sizes[int(held_out.feedback)]).mean() / 2 + UNSEEN * workshop.price(fit)
+    cost = np.log(held_out.judging(sizes)).mean() / 2 + UNSEEN * workshop.price(fit)
     own = (fit.point.errors**2).mean(axis=0) + EXACT**2
     optimism = np.mean(own / (squares[int(fit.draft.predicts)] / held_out.scaling.scale**2))
     return Step(

@@ -49,6 +49,8 @@ class _Directions:
         poles = np.where(poles.imag.sum(axis=1, keepdims=True) > 0, poles.imag, poles.real) @ np.eye(n, d)
         twice = [np.eye(d)[n:-1], outputs, form.normals] * 2
         pool = np.vstack([np.eye(n, d), poles, rates, rates * (np.arange(d) < n), *twice]) * reads
+        if fit.draft.integrators:  # of the states or of the inputs, as friction and valves are
+            pool = pool[~(pool[:, :n].any(axis=1) & pool[:, n:-1].any(axis=1))]
         spreads = (self.Z @ pool.T).std(axis=0)
         self.pool = pool[spreads > 1e-9] / spreads[spreads > 1e-9, None]
 
@@ -63,7 +65,7 @@ class _Directions:
 
 def bends(fit: Fit, rng: np.random.Generator) -> Iterator[Change]:
     draft = fit.draft
-    pools = {sensor: _Directions(fit, draft.reads(sensor), rng) for sensor in (False, True)}
+    pools = {sensor: _Directions(fit, draft.bend_reads(sensor), rng) for sensor in (False, True)}
     for (jump, product, sensor), count in BENDS.items():
         for _ in range(count * bool(len(pools[sensor].pool))):
             normal, share = pools[sensor].drawn(), rng.uniform(0.03, 0.97)

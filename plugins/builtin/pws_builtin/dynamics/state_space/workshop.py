@@ -17,6 +17,7 @@ MOST_PARAMETERS, ROWS_PER_PARAMETER = 200, 6
 ROWS, LENGTH = 8_192, 2_048  # that the search fits to, and of each window
 SCREEN_ROWS = 3_072  # on which changes are tried
 PART_PRICE = 0.015
+LEAK = 32  # times within the horizon that an integrator forgets its error while a model grows
 
 
 @attrs.frozen(eq=False)
@@ -59,6 +60,18 @@ class Workshop:
         machine, scale = self.in_own_states(fit), self.units.outputs.scale
         observers = machine.observers(self.held_out.windows(machine.span, 256, rows=2048), 1e-8 * scale)
         return fit.with_gain(observers[len(observers) // 2].gain * scale).advance(25)
+
+    def leaking(self, fit: Fit) -> Fit:
+        """With a slight, fixed gain that pulls its integrators to the outputs.
+
+        A sum keeps every error, so a free run has hardly an independent one, and any bend can explain it.
+        """
+        form, count = fit.point.form, fit.draft.integrators
+        gain = np.zeros_like(form.gain)
+        gain[:count] = np.linalg.pinv(form.weights[form.order :, :count]) * min(
+            LEAK / self.held_out.horizon, 0.25
+        )
+        return fit.of(attrs.evolve(fit.draft, form=attrs.evolve(form, gain=gain))).advance(25)
 
     def outside(self, fit: Fit, fold: int) -> Fit:
         """The fit without a fold's rows."""
