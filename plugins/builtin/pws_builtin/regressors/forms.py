@@ -27,7 +27,7 @@ CHOICE_ROWS = 3_000
 HOPELESS = 5.0  # nats behind at the Gaussian's scales, from where the rough kernel is not tuned
 PLAINER = 1.0  # nats granted to the plainer of two forms
 SHARED_ROWS = 40  # for each column, below which one scale for all competes
-TEMPER = 2.0  # nats; the evidence of many tuned scales is too rough to choose by, so close calls are mixed
+TEMPER = 5.0  # nats; the evidence of many tuned scales is too rough to choose by, so close calls are mixed
 
 
 def best_kernel(tuned: ProcessFit, samples: pws.Samples) -> ProcessFit:

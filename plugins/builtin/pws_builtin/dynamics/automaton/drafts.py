@@ -24,6 +24,7 @@ HOPELESS = 1.0  # a misfit at which flows only tile something else, unless the r
 TILED = 0.2  # of an output's deviation: if affine pieces leave more, curves will not help
 FLOWS, GUARDS = 0.015, 0.1  # of an output's deviation: errors that are close
 FEW_CUTS = 4
+HINT = 0.07  # the share of abrupt transitions among affine flows, from which curved ones are worth a search
 PART, STATE = 10.0, 4  # nats for a mode or a transition; and how many of those a state is worth
 
 
@@ -119,12 +120,19 @@ class Drafter:
     def drafts(self, glance: Glance) -> Iterator[Draft]:
         last = None
         for visits in glance.closer():
-            if visits.stretches and (self.forced or visits.is_abrupt) and not (last and visits.is_like(last)):
+            if (
+                visits.stretches
+                and (self.forced or visits.is_abrupt())
+                and not (last and visits.is_like(last))
+            ):
                 yield (draft := self.draft(last := visits))
                 is_spent = len(visits.modes) == 2 * FIRST_MODES or draft.planned.sizes.max() > TILED / 4
                 is_tiled = is_spent and draft.fit.sizes.max() > TILED
                 if (draft.is_exact.all() and not visits.has_seams) or (is_tiled and not self.forced):
                     return
+            elif not (self.forced or visits.is_abrupt(HINT) or visits.explained <= 0.5):
+                # Curves would only join these flows better.
+                return
 
     def glances(self) -> Iterator[Glance]:
         """By rising order. Where the first flows fit badly the order may be too low, so those come last."""
@@ -135,7 +143,7 @@ class Drafter:
                 if self.forced or rates.may_switch:
                     glance = Glance.of(rates, self.search)
                     is_plain = self.forced or len(rates.cuts) >= FEW_CUTS
-                    if is_plain or (glance.visits.is_abrupt and glance.misfit < HOPELESS):
+                    if is_plain or (glance.visits.is_abrupt() and glance.misfit < HOPELESS):
                         yield from [glance] * (glance.misfit < FITS)
                         later += [glance] * (glance.misfit >= FITS)
         yield from sorted(later, key=lambda each: each.misfit + FITS * max(each.rates.orders))[:SECOND_LOOKS]

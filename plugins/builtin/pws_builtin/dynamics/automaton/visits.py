@@ -223,8 +223,7 @@ class Visits:
             leaps.setdefault(frozenset((event.source, event.target)), []).append(event.is_abrupt)
         return any(np.mean(each) < 0.6 for each in leaps.values())
 
-    @property
-    def is_abrupt(self) -> bool:
-        """Whether the flow or the state jumps at several transitions. A continuous flow has no memory."""
-        events = self.events
-        return sum(each.is_abrupt for each in events) >= max(2, len(events) / 5) and self.explained > 0.5
+    def is_abrupt(self, share: float = 0.2) -> bool:
+        """Whether the flow or the state jumps at a ``share`` of the transitions. A continuous flow has no memory."""
+        count = sum(each.is_abrupt for each in self.events)
+        return count >= max(2, share * len(self.events)) and self.explained > 0.5
