@@ -2,7 +2,7 @@
 
 import attrs
 import numpy as np
-from scipy.special import expit
+from scipy.special import softmax
 
 import pwsframework as pws
 
@@ -31,12 +31,17 @@ TEMPER = 5.0  # nats; the evidence of many tuned scales is too rough to choose b
 
 
 def best_kernel(tuned: ProcessFit, samples: pws.Samples) -> ProcessFit:
-    """The ``tuned`` Gaussian process; or one with a single scale, or with a rough kernel."""
+    """The ``tuned`` Gaussian process; or one with a rough kernel; or on few rows a mixture with plainer ones."""
     scorer, process, width = tuned.scorer, tuned.process, samples.X.shape[1]
     if width > 1 and len(samples) < SHARED_ROWS * width:
         shared = _with_one_scale(scorer, samples, tuned)
-        if (share := expit((shared.evidence - tuned.evidence) / TEMPER)) > 0.1:
-            return shared if share > 0.9 else _mixed(samples, {tuned: 1 - share, shared: share})
+        plane = attrs.evolve(scorer, family=Family.affine(width), tol=0.2).fit(samples, None, tuned.inliers)
+        fits = tuned, shared, plane
+        shares = dict(zip(fits, softmax([each.evidence / TEMPER for each in fits]), strict=True))
+        if shares[shared] > 0.9:
+            return shared
+        if likely := {each: shares[each] for each in (shared, plane) if shares[each] > 0.1}:
+            return _mixed(samples, {tuned: shares[tuned], **likely})
     family = Family.of(width, ROUGH)
     covariance = family.covariance(process.covariance.logs, process.X)
     if (
@@ -61,17 +66,19 @@ def _with_one_scale(scorer: ProcessScorer, samples: pws.Samples, tuned: ProcessF
 
 
 def _mixed(samples: pws.Samples, shares: dict[ProcessFit, float]) -> ProcessFit:
-    """The process whose covariance is the average of two. It reports the scales of the first."""
+    """The process whose covariance is the average of several. It reports the scales of the first."""
     noise = sum(share * fit.process.noise for fit, share in shares.items())
     parts = {fit.process.covariance: share * fit.process.noise / noise for fit, share in shares.items()}
     signal = sum(weight * each.signal for each, weight in parts.items())
     rates = next(iter(parts)).rates
-    first, second = (
-        Gaussian(rates / each.rates) * (weight * each.signal / signal) for each, weight in parts.items()
+    first, *others = (
+        Gaussian(rates / each.rates) * (weight * each.signal / signal)
+        for each, weight in parts.items()
+        if each.signal
     )
     trend = sum(weight * each.trend_scales**2 for each, weight in parts.items())
     logs, tuned = np.log(np.concatenate([[signal], rates, trend])), next(iter(shares))
-    return attrs.evolve(tuned.scorer, family=Family(first + second, logs, logs)).fit_from(
+    return attrs.evolve(tuned.scorer, family=Family(sum(others, first), logs, logs)).fit_from(
         [logs], samples, tuned.inliers
     )
 
