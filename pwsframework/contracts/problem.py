@@ -10,6 +10,7 @@ from scipy import sparse
 from .arrays import Array, Indices
 from .data import Edges, Samples
 from .functions import Loss
+from .runtime import compiled
 
 INSIDE = 1 - 1e-12  # draws a slope that rounding put beyond the conjugate's domain back into it
 
@@ -56,8 +57,9 @@ class Problem:
 
     def distances(self, coef: Array) -> Array:
         """‖θ_i − θ_j‖ along each edge."""
-        differences = self.incidence @ coef
-        return np.sqrt(np.vecdot(differences, differences))
+        if np.shape(coef)[0] != len(self.y):
+            raise ValueError(f"coef must have a row for each of the {len(self.y)} samples")
+        return _distances(np.ascontiguousarray(self.edges, np.intp), np.ascontiguousarray(coef, float))
 
     def objective(self, coef: Array, distances: Array | None = None) -> float:
         """The cost at ``coef``; pass its ``distances`` if they are at hand."""
@@ -85,6 +87,18 @@ class Problem:
         """An excess as a share of the objective, or of a floor, since an exact fit has objective 0."""
         floor = 1e-7 * self.loss.value(self.y).sum() + np.finfo(float).tiny
         return float(np.clip(excess, 0.0, objective) / max(objective, floor))
+
+
+@compiled
+def _distances(edges: Indices, coef: Array) -> Array:
+    """Without the array (E, r) of differences, which would be the largest of a solve."""
+    squares = np.empty(len(edges))
+    for e in range(len(edges)):
+        first, second, total = coef[edges[e, 0]], coef[edges[e, 1]], 0.0
+        for k in range(len(first)):
+            total += (first[k] - second[k]) ** 2
+        squares[e] = total
+    return np.sqrt(squares)
 
 
 @attrs.frozen(eq=False)

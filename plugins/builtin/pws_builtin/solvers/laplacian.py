@@ -6,7 +6,7 @@ from scipy import sparse
 
 import pwsframework as pws
 
-from ..algebra.unrolling import Width, width_of
+LINE = 8  # numbers in a cache line
 
 
 class SymmetricSystem:
@@ -32,6 +32,8 @@ def degrees(edges: pws.Indices, weights: pws.Array, size: int) -> pws.Array:
 
 
 class Laplacian:
+    """qdldl solves for one right-hand side at a time. Taking whole rows uses the vector units."""
+
     def __init__(self, edges: pws.Indices, size: int) -> None:
         self._edges, self._size = edges, size
         nodes = np.arange(size)
@@ -40,43 +42,53 @@ class Laplacian:
     def factor(self, weights: pws.Array, shift: pws.Array | float) -> None:
         self._system.factor(np.append(shift + degrees(self._edges, weights, self._size), -weights))
         lower, pivots, order = self._system.factors.factors()
-        order = order.astype(np.uint32)  # unsigned indices spare numba a check at each use
-        self._parts = lower.indptr.astype(np.uintp), order[lower.indices], lower.data, pivots, order
+        across, order = lower.tocsr(), order.astype(np.uintp)  # unsigned indices spare numba a check
+        self._sweeps = (
+            (across.indptr, order[across.indices], across.data, np.ones(len(order)), order, True),
+            (lower.indptr, order[lower.indices], lower.data, 1 / pivots, order, False),
+        )
 
     def solve(self, rows: pws.Array) -> pws.Array:
         """Overwrite ``rows`` (N, r) with the solution."""
-        _substitute(*self._parts, rows, width_of(rows))
+        width = -(-rows.shape[1] // LINE) * LINE
+        space = np.empty((len(rows) + 1) * width + LINE)
+        work = space[-(space.ctypes.data // space.itemsize) % LINE :]
+        for sweep in self._sweeps:
+            _substitute(*sweep, rows, work, np.uintp(width))
         return rows
 
 
 @pws.compiled
 def _substitute(
     starts: np.ndarray,
-    below: np.ndarray,
+    others: np.ndarray,
     values: pws.Array,
-    pivots: pws.Array,
+    scales: pws.Array,
     order: np.ndarray,
+    forward: bool,
     rows: pws.Array,
-    narrow: Width,
+    work: pws.Array,
+    width: np.uintp,
 ) -> None:
-    # qdldl solves for one right-hand side at a time; taking whole rows uses the vector units.
-    width = np.uintp(len(narrow) or rows.shape[1])
-    flat, row = rows.reshape(-1), np.empty(width)
-    for column in range(len(order)):
-        own = order[column] * width
-        for k in range(width):
-            row[k] = flat[own + k]
-        for entry in range(starts[column], starts[column + 1]):
-            other, value = below[entry] * width, values[entry]
+    """``work`` repeats the finished rows, each on whole cache lines. Four at a time spare loads and stores."""
+    row = work[len(rows) * np.intp(width) :]
+    row[:width] = 0
+    for step in range(len(rows)):
+        place = step if forward else len(rows) - 1 - step
+        own, rest = order[place], starts[place] + (starts[place + 1] - starts[place]) % 4
+        for k in range(rows.shape[1]):
+            row[k] = scales[place] * rows[own, k]
+        for entry in range(starts[place], rest):
+            a, p = others[entry] * width, values[entry]
             for k in range(width):
-                flat[other + k] -= value * row[k]
-    for column in range(len(order) - 1, -1, -1):
-        own = order[column] * width
-        for k in range(width):
-            row[k] = flat[own + k] / pivots[column]
-        for entry in range(starts[column], starts[column + 1]):
-            other, value = below[entry] * width, values[entry]
+                row[k] -= p * work[a + k]
+        for entry in range(rest, starts[place + 1], 4):
+            a, b, c, d = others[entry : entry + 4]
+            p, q, r, s = values[entry : entry + 4]
             for k in range(width):
-                row[k] -= value * flat[other + k]
+                first = p * work[a * width + k] + q * work[b * width + k]
+                row[k] -= first + r * work[c * width + k] + s * work[d * width + k]
         for k in range(width):
-            flat[own + k] = row[k]
+            work[own * width + k] = row[k]
+        for k in range(rows.shape[1]):
+            rows[own, k] = row[k]

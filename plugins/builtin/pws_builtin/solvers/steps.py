@@ -42,8 +42,7 @@ class DenseStep:
         coef = self._laplacian.solve(pull)
         half = dtrsv(self._cholesky, targets - np.vecdot(self._features, coef), lower=True)
         b = dtrsv(self._cholesky, half, lower=True, trans=True)
-        coef += self._laplacian.solve(b[:, None] * self._features)
-        return coef
+        return _add(coef, 1.0, self._laplacian.solve(np.einsum("n,nr->nr", b, self._features)))
 
 
 class IterativeStep:
