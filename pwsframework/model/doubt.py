@@ -70,20 +70,30 @@ class Doubt:
         seed: int | None,
     ) -> Array:
         """Trajectories (count, samples, outputs) after ``y0``. The arguments are those of ``start``."""
-        rng, p = np.random.default_rng(seed), len(rest)
+        rng = np.random.default_rng(seed)
         calm = outputs_of(machine, window := start(machine, y0, u, rest))
         runs = [_tried(each, start(each, y0, u, rest)) for each in self.refits]
-        beyond, within = np.abs(calm - calm.clip(*self.ranges[:p].T)), u.copy()
-        within[:, : len(self.ranges) - p] = u[:, : len(self.ranges) - p].clip(*self.ranges[p:].T)
-        # A model that flattens out shows no response to an excursion, so the linear model's counts too.
-        for each in (machine, linear) if not np.array_equal(within, u, equal_nan=True) else ():
-            columns = slice(None if each is machine else len(self.ranges) - p)
-            far, near = (_tried(each, start(each, y0, inputs[:, columns], rest)) for inputs in (u, within))
-            beyond = beyond if far is None or near is None else np.maximum(beyond, np.abs(far - near))
-        directions = np.concatenate([_deviations(runs, calm), UNTESTED * beyond[None]])
+        # Nothing is known of either end of the range, so their effects must not cancel, as in a sum they would.
+        beyond = [self._beyond(end, calm, (machine, linear), y0, u, rest) for end in (0, 1)]
+        directions = np.concatenate([_deviations(runs, calm), UNTESTED * np.array(beyond)])
         drawn = draws(machine, window, count, self.disturbance, rng)
         drawn += np.tensordot(rng.normal(size=(count, len(directions))), directions, 1)
         return (drawn + rng.normal(size=drawn.shape) * self.measurement).clip(*machine.limits.T)
+
+    def _beyond(
+        self, end: int, calm: Array, machines: tuple[Machine, Machine], y0: Array, u: Array, rest: Array
+    ) -> Array:
+        """The size of what a run owes to signals below their ranges, or for ``end=1`` above them."""
+        p, held, within = len(rest), np.minimum if end else np.maximum, u.copy()
+        inputs, size = len(self.ranges) - p, np.abs(calm - held(calm, self.ranges[:p, end]))
+        within[:, :inputs] = held(u[:, :inputs], self.ranges[p:, end])
+        if np.array_equal(within, u, equal_nan=True):
+            return size
+        # A model that flattens out shows no response to an excursion, so the linear model's counts too.
+        for each, columns in zip(machines, (None, inputs), strict=True):
+            far, near = (_tried(each, start(each, y0, given[:, :columns], rest)) for given in (u, within))
+            size = size if far is None or near is None else np.maximum(size, np.abs(far - near))
+        return size
 
     def excursions(self, signals: Array, names: tuple[str, ...]) -> list[Data]:
         """Each of the signals (T, channels) that goes well beyond its training range."""

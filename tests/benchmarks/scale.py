@@ -100,6 +100,17 @@ def command():
         table(["pws", "Seconds", "Peak MB"], rows(Path(folder)))
 
 
+JOBS = {
+    "demo": "demo",
+    "fit": "fit a.csv --target y --save static{}",
+    "identify": "identify a.csv --output y --input u --ny 2 --nu 1 --delay 0 --save dynamic{}",
+    "segment": "segment a.csv --output y --input u",
+    "predict, static": "predict static{} a.csv",
+    "predict, dynamic": "predict dynamic{} a.csv",
+    "simulate": "simulate dynamic{} a.csv",
+}
+
+
 def start():
     """Small jobs, which mostly wait for imports. PWS_RELEASE names a checkout to time beside this one."""
     checkouts = [Path(__file__).parents[2], *map(Path, filter(None, [os.environ.get("PWS_RELEASE")]))]
@@ -112,10 +123,8 @@ def start():
             def seconds(line, path=path):
                 return run_process(sys.executable, "-m", "pwsframework", *line.split(), PYTHONPATH=path)[0]
 
-            seconds(f"fit a.csv --target y --save static{number}")
-            seconds(f"identify a.csv --output y --input u --ny 2 --nu 1 --delay 0 --save dynamic{number}")
-            for job in ("predict static", "predict dynamic", "simulate dynamic"):
-                times.setdefault(job, []).append(min(seconds(f"{job}{number} a.csv") for _ in range(5)))
+            for job, line in JOBS.items():
+                times.setdefault(job, []).append(min(seconds(line.format(number)) for _ in range(4)))
     floor = min(run_python("import pandas, sklearn.base")[0] for _ in range(5))
     table(
         ["pws", "Seconds", "The release's"][: 1 + len(checkouts)],

@@ -93,6 +93,10 @@ def test_friction_is_found_in_an_axis_under_control_though_its_errors_add_up():
     model = pws.PiecewiseStateSpace(order=2).fit(*plants.axis(3, n=3_000, dt=0.004))
     y, u = plants.axis(3, kick=1, n=3_000, dt=0.004)
     assert model.summary_["feedback"] and error(model, y, u) < 0.02 * y.std()
+    swings = np.resize([20.0] * 5 + [-20.0] * 5, 1_000)  # whose effects on the position cancel
+    with pytest.warns(UserWarning, match="training range"):
+        lower, upper = model.simulate_band(swings, y[:5])
+    assert (upper - lower)[-1] > y.std()
 
 
 @pytest.mark.filterwarnings("ignore:.*training range")

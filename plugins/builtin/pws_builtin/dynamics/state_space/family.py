@@ -16,6 +16,7 @@ from ..moves import saturations
 from ..prices import cheapest, is_meagre, price
 from .consensus import members_of, taught, widened
 from .fit import Fit
+from .folded import folded
 from .growth import extended, grown
 from .linear import SOURCE, ladder
 from .units import Units
@@ -51,8 +52,12 @@ class HiddenState:
         if not asks_nothing(task) or not (linears := self._linears(task)):
             return None
         workshop, roots = linears[0].workshop, _roots(linears)
+        if self.n_bends != 0 and (fold := folded(workshop, cheapest(linears).fit)):
+            roots = fold, roots[0]
         linears += [
-            workshop.judged(root, SOURCE) for root in roots if all(root is not each.fit for each in linears)
+            workshop.judged(root, "folded state space" if len(root.draft.sensors) else SOURCE)
+            for root in roots
+            if all(root is not each.fit for each in linears)
         ]
         jobs = list(enumerate(roots * (2 // len(roots) or 1))) * (self.n_bends != 0)
         paths = task.search.map(partial(grown, workshop, task.search.random_state), jobs)
