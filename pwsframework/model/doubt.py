@@ -73,7 +73,7 @@ class Doubt:
         rng = np.random.default_rng(seed)
         calm = outputs_of(machine, window := start(machine, y0, u, rest))
         runs = [_tried(each, start(each, y0, u, rest)) for each in self.refits]
-        # Nothing is known of either end of the range, so their effects must not cancel, as in a sum they would.
+        # Each end of the range has its own doubt, as in a sum their effects would cancel.
         beyond = [self._beyond(end, calm, (machine, linear), y0, u, rest) for end in (0, 1)]
         directions = np.concatenate([_deviations(runs, calm), UNTESTED * np.array(beyond)])
         drawn = draws(machine, window, count, self.disturbance, rng)

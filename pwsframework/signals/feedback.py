@@ -40,7 +40,9 @@ def loop_of(records: Records, may_feed_through: bool) -> Loop:
         if surprise.var() < 1e-9:
             continue
         calm = _calm(np.c_[own, past], u[rows])
-        share, chance = gain(own[calm], past[calm], u[rows[calm], None])
+        # Jumps among its lags hide an input's slow course, which a slow output would then seem to foretell.
+        course = lagged(u[rows[calm]] - u[rows[calm] - 1], np.arange(len(calm)), range(1, order + 1))
+        share, chance = gain(np.c_[own[calm], course], past[calm], u[rows[calm], None])
         switches = gain(own, past, u[rows, None])  # a relay says all in its jumps
         closed = (share < CLEAR and chance < SURE) or (switches[0] < CLEAR**2 and switches[1] < SURE**2)
         closed = closed or _answers_at_once(np.c_[own, past], np.c_[u[rows], records.outputs[rows]], calm)

@@ -1,8 +1,8 @@
 """Accuracy, honesty and cost of ``pws.identify`` with its defaults.
 
 Run ``python -m tests.benchmarks.dynamics [SECTION [NAME..]]``. The sections are records, plants, loops,
-axes, orders, peer, speed, command and scale. Test records are only ever scored. ``SEEDS=0,1`` chooses the seeds,
-and ``JAX_PYTHON`` names an interpreter that has jax-sysid.
+axes, orders, peer, speed, command and scale. Test records are only ever scored. ``SEEDS=0,1`` chooses the
+seeds, and ``JAX_PYTHON`` names an interpreter that has jax-sysid.
 """
 
 import os
@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.io import loadmat
 
 import pwsframework as pws
 from tests.benchmarks import plants
@@ -25,6 +26,7 @@ RECORDS = {
     "wiener_hammerstein": (50, 1000),
     "silverbox": (50, 1000),
     "dc_generator": (50, 1),
+    "coupled_drives": (20, 1),
     "tclab": (20, 1),
     "gas_furnace": (20, 1),
     "lynx": (12, 1),
@@ -40,6 +42,9 @@ def files(name):
 
 def load(name):
     """(y, u) for training and for the test. A single record gives its last 30% to the test."""
+    if name == "coupled_drives":
+        arrays = loadmat(DATA / "as-saved" / "drive.mat")
+        return [(arrays["z1"].ravel()[part], arrays["u1"].ravel()[part]) for part in np.s_[:350, 350:]]
     if all(files(name)):
         parts = list(map(pd.read_csv, files(name)))
     else:

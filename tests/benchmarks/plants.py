@@ -116,6 +116,23 @@ def battery(u):
     return rested - 0.03 * u - signal.lfilter([0, 0.002], [1, -0.93], np.arcsinh(2 * u))
 
 
+def drive(u):
+    """A belt that resonates, read by a pulse counter, which cannot tell the direction."""
+    return np.abs(signal.lfilter([0, 0.02, 0.03], np.convolve([1, -1.65, 0.85], [1, -0.8]), u))
+
+
+def wing(u, clearance=0.3):
+    """The acceleration of a structure with four lightly damped resonances, and a spring that slips."""
+    rates, pushes = np.array([[0.08, 0.115, 0.145, 0.25], [1, 0.8, -0.6, 0.5]])
+    spring, sensor = np.array([[1, -0.7, 0.9, 0.3], [1, 1, 0.5, -0.8]])
+    (x, v), y = np.zeros((2, 4)), np.empty(len(u))
+    for k, force in enumerate(u):
+        stretch = min(max(spring @ x, -clearance), clearance)
+        change = 0.002 * (pushes * force - spring * stretch) - rates**2 * x - 0.04 * rates * v
+        x, v, y[k] = x + v + change, v + change, sensor @ change
+    return y
+
+
 # name: the plant, its input, the input's setting, samples, and the output noise as a share of its deviation
 PLANTS = {
     "hysteresis": (hysteresis, band_limited, 0.25, 4000, 0.01),
@@ -129,6 +146,8 @@ PLANTS = {
     "rectifier": (rectifier, steps, 5, 1000, 0.03),
     "exchanger": (exchanger, steps, 20, 1000, 0.02),
     "battery": (battery, steps, 20, 3000, 0.01),
+    "drive": (drive, steps, 4, 500, 0.04),
+    "wing": (wing, band_limited, 0.12, 6000, 0.02),
     "linear": (linear, steps, 3, 500, 0.2),
     "two modes": (two_modes, steps, 1, 1000, 0.1),
     "three modes": (three_modes, steps, 1, 1000, 0.05),
@@ -187,7 +206,7 @@ def switched(seed, n=300, draw=None):
 
 
 def axis(seed=0, kick=0.0, n=16_000, dt=1e-3):
-    """(y, u) of a positioning axis with lopsided friction and an encoder, which repeats one motion under control.
+    """(y, u) of an axis with lopsided friction and an encoder, which repeats one motion under control.
 
     A square wave of size ``kick`` disturbs the controller's command.
     """

@@ -116,6 +116,20 @@ def test_a_winner_that_fails_its_test_gives_way_to_the_linear_model():
     assert "withdrawn" in model.summary() and error(model, *plants.first_order(1)) < 0.06
 
 
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_sensor_that_reads_a_magnitude_is_unfolded(side):
+    (y, u), (later, inputs) = (plants.record("drive", seed, n=300) for seed in (0, 1))
+    model = pws.PiecewiseStateSpace(order=3, n_bends=1).fit(5 + side * y, u)
+    assert error(model, 5 + side * later, inputs) < 0.07 * later.std()
+
+
+def test_close_resonances_are_found_though_few_of_them_explain_little():
+    u = plants.band_limited(rng := np.random.default_rng(0), 3_000, 0.12)
+    y = plants.wing(u, clearance=0) + 1e-4 * rng.normal(size=len(u))
+    model = pws.PiecewiseStateSpace(n_bends=0).fit(y[:2_000], u[:2_000])
+    assert model.order_ >= 8 and error(model, y, u) < 0.1 * y.std()
+
+
 def test_a_series_needs_no_input():
     y = signal.lfilter([1, 0.5], [1, -1.5, 0.7], np.random.default_rng(0).normal(size=600))
     model = pws.PiecewiseStateSpace(n_bends=0).fit(y[:400])

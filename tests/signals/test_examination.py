@@ -42,6 +42,12 @@ def test_feedthrough_is_no_feedback(pole, noise):
     assert found.findings() == NOTHING and found.delays == (0,)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_slow_cycle_beneath_steps_is_no_feedback(seed):
+    u = plants.steps(np.random.default_rng(seed), 3_000, 15) + np.sin(np.arange(3_000) / 200)
+    assert not examined(plants.battery(u), u).loop.closed
+
+
 def test_spikes_and_dropouts_are_counted_and_bridged():
     y, u = plants.record("impact", n=1500)
     clean, outputs, inputs = np.c_[y, u], np.r_[100, 333, 334, 700:706], np.r_[50, 900, 1200:1204]

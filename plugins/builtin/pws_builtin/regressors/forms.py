@@ -31,7 +31,7 @@ TEMPER = 5.0  # nats; the evidence of many tuned scales is too rough to choose b
 
 
 def best_kernel(tuned: ProcessFit, samples: pws.Samples) -> ProcessFit:
-    """The ``tuned`` Gaussian process; or one with a rough kernel; or on few rows a mixture with plainer ones."""
+    """The ``tuned`` Gaussian process, or one with a rough kernel, or on few rows a blend with plainer ones."""
     scorer, process, width = tuned.scorer, tuned.process, samples.X.shape[1]
     if width > 1 and len(samples) < SHARED_ROWS * width:
         shared = _with_one_scale(scorer, samples, tuned)

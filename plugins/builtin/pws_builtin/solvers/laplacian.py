@@ -43,7 +43,7 @@ class Laplacian:
         self._system.factor(np.append(shift + degrees(self._edges, weights, self._size), -weights))
         lower, pivots, order = self._system.factors.factors()
         across, order = lower.tocsr(), order.astype(np.uintp)  # unsigned indices spare numba a check
-        self._sweeps = (
+        self._sweeps: tuple[tuple, tuple] = (
             (across.indptr, order[across.indices], across.data, np.ones(len(order)), order, True),
             (lower.indptr, order[lower.indices], lower.data, 1 / pivots, order, False),
         )
@@ -54,23 +54,23 @@ class Laplacian:
         space = np.empty((len(rows) + 1) * width + LINE)
         work = space[-(space.ctypes.data // space.itemsize) % LINE :]
         for sweep in self._sweeps:
-            _substitute(*sweep, rows, work, np.uintp(width))
+            _substitute(rows, work, np.uintp(width), *sweep)
         return rows
 
 
 @pws.compiled
 def _substitute(
+    rows: pws.Array,
+    work: pws.Array,
+    width: np.uintp,
     starts: np.ndarray,
     others: np.ndarray,
     values: pws.Array,
     scales: pws.Array,
     order: np.ndarray,
     forward: bool,
-    rows: pws.Array,
-    work: pws.Array,
-    width: np.uintp,
 ) -> None:
-    """``work`` repeats the finished rows, each on whole cache lines. Four at a time spare loads and stores."""
+    """``work`` repeats the finished rows, each on whole cache lines. Taking four at once spares stores."""
     row = work[len(rows) * np.intp(width) :]
     row[:width] = 0
     for step in range(len(rows)):

@@ -10,7 +10,7 @@ import pwsframework as pws
 class Ordering:
     """``problem`` is the same problem with its samples and edges in a new order, and its features turned.
 
-    Along their principal axes the features' scatter is diagonal, as multigrid's coarsest level takes it to be.
+    Along their principal axes the features' scatter is diagonal, as multigrid's coarsest level assumes.
     """
 
     def __init__(self, problem: pws.Problem) -> None:

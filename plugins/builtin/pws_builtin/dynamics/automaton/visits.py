@@ -224,6 +224,6 @@ class Visits:
         return any(np.mean(each) < 0.6 for each in leaps.values())
 
     def is_abrupt(self, share: float = 0.2) -> bool:
-        """Whether the flow or the state jumps at a ``share`` of the transitions. A continuous flow has no memory."""
+        """Whether flow or state jump at a ``share`` of the transitions. A continuous flow has no memory."""
         count = sum(each.is_abrupt for each in self.events)
         return count >= max(2, share * len(self.events)) and self.explained > 0.5
