@@ -27,17 +27,19 @@ CHOICE_ROWS = 3_000
 HOPELESS = 5.0  # nats behind at the Gaussian's scales, from where the rough kernel is not tuned
 PLAINER = 1.0  # nats granted to the plainer of two forms
 SHARED_ROWS = 40  # for each column, below which one scale for all competes
+FEW_ROWS = 12  # for each column, beyond which the evidence is trusted more and more
 TEMPER = 5.0  # nats; the evidence of many tuned scales is too rough to choose by, so close calls are mixed
 
 
 def best_kernel(tuned: ProcessFit, samples: pws.Samples) -> ProcessFit:
-    """The ``tuned`` Gaussian process, or one with a rough kernel, or on few rows a blend with plainer ones."""
+    """The ``tuned`` Gaussian process, one with a rough kernel, or on few rows a blend with plainer ones."""
     scorer, process, width = tuned.scorer, tuned.process, samples.X.shape[1]
     if width > 1 and len(samples) < SHARED_ROWS * width:
         shared = _with_one_scale(scorer, samples, tuned)
         plane = attrs.evolve(scorer, family=Family.affine(width), tol=0.2).fit(samples, None, tuned.inliers)
         fits = tuned, shared, plane
-        shares = dict(zip(fits, softmax([each.evidence / TEMPER for each in fits]), strict=True))
+        temper = TEMPER * min(FEW_ROWS * width / len(samples), 1) ** 2
+        shares = dict(zip(fits, softmax([each.evidence / temper for each in fits]), strict=True))
         if shares[shared] > 0.9:
             return shared
         if likely := {each: shares[each] for each in (shared, plane) if shares[each] > 0.1}:
