@@ -82,12 +82,12 @@ def synthetic():
 
 def steady():
     """More families without a change."""
-    for makers, seeds in (READINGS, SEEDS), (STEADY_SIGNALS, SEEDS), (STEADY_CYCLES, FEW_SEEDS):
+    for makers in READINGS, STEADY_SIGNALS, STEADY_CYCLES:
         shares = (
-            (name, np.mean([not len(ours(y)) for y, _, _ in draws(make, seeds)]))
+            (name, np.mean([not len(ours(y)) for y, _, _ in draws(make, SEEDS)]))
             for name, make in makers.items()
         )
-        table(["Family", f"No change reported, of {len(seeds)} draws"], shares)
+        table(["Family", f"No change reported, of {len(SEEDS)} draws"], shares)
 
 
 def several():

@@ -78,6 +78,22 @@ def drifts(rng):
     )
 
 
+def climb(rng, drift, season=0.0):
+    """A walk whose steps have momentum. With a ``season``, that and the noise grow with the level."""
+    t, period = np.arange(len(drift)), rng.choice([4, 7, 12])
+    y = (drift + 0.87 * ar(rng, len(t), 0.5)).cumsum()
+    return np.exp((y + rng.normal(0, season, period)[t % period]) / len(t)) if season else y
+
+
+def slumps(season):
+    def make(rng):
+        sizes = rng.integers([60, 10, 60, 10, 60], [130, 30, 130, 30, 130])[: rng.choice([3, 5])]
+        drift = np.where(np.arange(len(sizes)) % 2, -rng.uniform(2, 4, len(sizes)), 1)
+        return climb(rng, drift.repeat(sizes), season), None, sizes.cumsum()[:-1]
+
+    return make
+
+
 def smeared(rng):
     y, _, changes = levels(lambda rng, t: ar(rng, len(t), 0.9, tail=3), 20.0, 25, 80)(rng)
     return lfilter([0.5, 0.3, 0.2], 1, y - y[0]), None, changes
@@ -193,6 +209,10 @@ SMOOTH = {
     "random walk": unchanged(lambda rng, t: white(rng, t).cumsum()),
     "random walk, short": lambda rng: (rng.normal(0.5, 1, rng.integers(20, 100)).cumsum(), None, []),
     "random walk, Student 4": unchanged(lambda rng, t: rng.standard_t(4, len(t)).cumsum()),
+    "random walk in noise": unchanged(
+        lambda rng, t: rng.uniform(0.1, 1) * white(rng, t).cumsum() + white(rng, t)
+    ),
+    "climb with seasons": lambda rng: (climb(rng, np.ones(rng.integers(150, 450)), 4.0), None, []),
     "random walk with gaps": with_gaps(unchanged(lambda rng, t: white(rng, t).cumsum())),
 }
 OTHER_CHANGES = {
@@ -212,6 +232,8 @@ OTHER_CHANGES = {
     "on and off": on_and_off,
     "slopes": kinks,
     "drifts of a random walk": drifts,
+    "slumps in a climb": slumps(0.0),
+    "slumps in a climb with seasons": slumps(4.0),
     "variance": switching([lambda a, b, u: 0] * 2, [1, 3]),
 }
 

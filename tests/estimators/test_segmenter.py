@@ -10,6 +10,7 @@ from sklearn.linear_model import LinearRegression
 
 import pwsframework as pws
 from tests.benchmarks.series import OTHER_CHANGES, SMOOTH, STATIONARY, SWITCHING, ar
+from tests.benchmarks.signals import READINGS
 
 EXAMPLE = pws.datasets.switching_series()
 QUICK = pws.PWSPipeline(regressor="ridge")
@@ -108,6 +109,24 @@ def test_lone_outliers_are_set_aside():
     model = segmenter().fit(y)
     assert model.change_points_.tolist() == [100]
     assert model.outliers_.tolist() == [30, 150, 151, 199]
+
+
+@pytest.mark.parametrize(
+    ("make", "seed"),
+    [
+        pytest.param(STATIONARY["short, AR(1)"], 32, id="a narrow lead for one cut"),
+        pytest.param(SMOOTH["climb with seasons"], 0, id="a season that grows"),
+        pytest.param(SMOOTH["climb with seasons"], 16, id="noise that grows"),
+        pytest.param(SMOOTH["random walk in noise"], 26, id="a walk in noise"),
+        pytest.param(READINGS["random walk, Student 2"], 5, id="one huge step of a heavy tail"),
+    ],
+)
+def test_what_only_resembles_a_change_is_none(make, seed):
+    assert pws.Segmenter().fit(make(np.random.default_rng(seed))[0]).n_segments_ == 1
+
+
+def test_both_ends_of_a_brief_slump_are_found():
+    assert mean_f1({"slumps": OTHER_CHANGES["slumps in a climb"]}, range(4)) > 0.9
 
 
 def test_a_violent_start_of_a_segment_is_one_change():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pwsframework as pws
-from tests.benchmarks.cycles import PHASES, bump, joined, played
+from tests.benchmarks.cycles import PHASES, STEADY_CYCLES, bump, joined, played
 
 SHAPES = [np.sin(2 * np.pi * PHASES) + 1.5 * bump(centre, 0.06) for centre in (0.5, 0.85)]
 
@@ -36,6 +36,11 @@ def test_the_strokes_of_a_press_are_segments_only_without_patterns():
     y += rng.normal(size=len(y))
     assert pws.Segmenter().fit(y).n_segments_ == 1
     assert pws.Segmenter(patterns=False).fit(y).n_segments_ == 24
+
+
+@pytest.mark.parametrize(("name", "seed"), [("trials that resemble the last", 16), ("blows that ring", 19)])
+def test_cycles_that_vary_by_chance_have_no_change(name, seed):
+    assert pws.Segmenter().fit(STEADY_CYCLES[name](np.random.default_rng(seed))[0]).n_segments_ == 1
 
 
 def test_a_gap_among_cycles_is_no_change():

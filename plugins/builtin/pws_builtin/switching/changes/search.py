@@ -8,7 +8,7 @@ import numpy as np
 
 import pwsframework as pws
 
-from ..patterns.contest import repeating
+from ..patterns.contest import RESONANCE, repeating
 from ..patterns.track import PatternTrack
 from ..series.track import Found, SignalTrack
 from ..series.transients import BRIEFEST
@@ -104,6 +104,8 @@ def _own_changes(
         # In a few cycles of several signals, windows alone are slow to tell where to look.
         wants_hints = len(group.signals) > 1 and group.is_brief(max(spans, key=len))
         members = [signals[number] for number in group.signals] * (wants_hints or not group.stands_alone)
+        for track in members:  # a long cycle is better followed by windows than by nonlinear terms
+            track.may_curve &= group.cycle <= RESONANCE or wants_hints
         own: dict[Track, Found] = {track: track.search(spans, offers, free_length) for track in members}
         if group.stands_alone or group.is_chopped_by([each.cuts for each in own.values()]):
             group = attrs.evolve(group, stands_alone=True)

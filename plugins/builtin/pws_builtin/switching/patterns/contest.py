@@ -44,9 +44,9 @@ def _averaged(series: Series, signal: pws.Array, pooled: int) -> Series:
         [*(signal[index - lag] for lag in range(1, LAGS + 1)), series.X[is_input][:, rows].mean(axis=2)]
     )
     sources, season = np.append(np.zeros(LAGS, np.intp), series.sources[is_input]), series.season
-    if season.size:  # the season now, at the two times before, and as it grows
-        now, grown = season[[0, 3]][:, rows].mean(axis=2)
-        season = np.array([now, np.roll(now, 1), np.roll(now, 2), grown])
+    if season.size:  # the season now, and at the two times before
+        now = season[0, rows].mean(axis=1)
+        season = np.array([now, np.roll(now, 1), np.roll(now, 2)])
     noise = float(np.median(np.diff(signal) ** 2)) + series.floor
     time, curved = index.astype(float), np.arange(LAGS)
     return calibrated(
@@ -114,7 +114,8 @@ def _track(
         kernel,
         tracks[0].cutter.min_length,
         wins,
-        has_season and not has_trend,
+        has_season,
+        has_trend,
         found.skill > CLEAR or cycle > RESONANCE,
     )
 

@@ -83,9 +83,17 @@ def _drifts(gap: int) -> pws.Array:
     return excess / np.linalg.norm(excess, axis=(1, 2), keepdims=True)
 
 
+@pws.compiled
 def _totals(excess: pws.Array) -> pws.Array:
     """The sum over the first i and the first j cells."""
-    return _BEFORE @ excess @ _BEFORE.T
+    totals = np.zeros((len(excess), CELLS + 1, CELLS + 1))
+    for view in range(len(excess)):
+        for i in range(CELLS):
+            row = 0.0
+            for j in range(CELLS):
+                row += excess[view, i, j]
+                totals[view, i + 1, j + 1] = totals[view, i, j + 1] + row
+    return totals
 
 
 def _standardised(excess: pws.Array) -> pws.Array:

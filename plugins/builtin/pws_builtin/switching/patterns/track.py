@@ -30,7 +30,8 @@ PARTS = [
 ]
 CHOPPED = 5  # cycles
 GAP = 0.6  # cycles: a window's likest must be of another cycle
-MEMORY = 4  # cycles over which a system may stay alike without any change
+FEW_LINKS = 10  # added to each count, so that a handful shows nothing
+REDUNDANCY_POWER = 1.5  # above 1, as the cycles further on take after it too
 GRAPHS_HELD = 32
 BLUR = 0.15  # cycles
 SHOWS = 2.5  # standard deviations by which a view shows a change that is known
@@ -45,7 +46,7 @@ class PatternTrack:
     """The ``values`` (N, m) of these ``signals`` repeat about every ``cycle`` samples, outside the ``gaps``.
 
     Unless it ``stands_alone``, each signal's regression follows its level, and this track the shape.
-    It ``is_strict`` if the cycle is a season, on a level that stays.
+    If it ``has_trend``, the cycle rides on a level that moves, whose changes windows cannot see.
     """
 
     signals: list[int]
@@ -55,21 +56,40 @@ class PatternTrack:
     kernel: pws.Kernel | None
     min_length: int
     stands_alone: bool
-    is_strict: bool
+    has_season: bool
+    has_trend: bool
     is_clear: bool
-    _graphs: dict[tuple[range, int], Graph] = attrs.field(factory=dict, init=False)
+    _graphs: dict[range, Graph] = attrs.field(factory=dict, init=False)
 
     @cached_property
     def shortest(self) -> int:
         return max(self.cycle, 2 * NARROWEST, self.min_length)
 
+    @cached_property
+    def _redundancy(self) -> float:
+        """How many times over a cut's evidence is counted, where each cycle takes after the one before.
+
+        It shows in how many more windows find their likest in the next cycle than in one a little further on.
+        Several signals are searched for bouts of two or three cycles, which would pass for the same.
+        """
+        if len(self.signals) > 1:
+            return 1.0
+        links = self._graph(range(min(len(self.values), MOST_CYCLES * self.cycle))).links
+        spans = [np.abs(each.sources - each.targets) / self.cycle for each in links if each.gap <= self.cycle]
+        counts = FEW_LINKS + np.histogram(np.hstack([[], *spans]), np.arange(0.5, 5))[0]
+        return max(counts[0] / counts[1:].mean(), 1.0) ** REDUNDANCY_POWER
+
+    @property
+    def is_strict(self) -> bool:
+        return self.has_season and not self.has_trend
+
     def is_brief(self, record: range) -> bool:
         return len(record) <= BRIEF * self.cycle
 
-    def _graph_of(self, samples: pws.Indices, gap: int) -> Graph:
+    def _graph_of(self, samples: pws.Indices) -> Graph:
         values, gaps = self.values[samples], self.gaps[samples]
         views: list[View] = [shapes, steps, levels] if self.stands_alone else [shapes, steps]
-        every, gap = list(range(len(self.signals))), max(int(GAP * self.cycle), gap)
+        every, gap = list(range(len(self.signals))), int(GAP * self.cycle)
         windows = [Windows(values, width, gaps) for width in widths(min(2 * self.cycle, len(values) / 6))]
         links = [Links.of(each, view, every, gap, self.kernel) for each in windows for view in views]
         if len(every) > 1:  # a change in one signal would be lost among the others
@@ -79,17 +99,12 @@ class PatternTrack:
             ]
         return Graph.of(links, len(values))
 
-    def _graph(self, stretch: range, gap: int = 0) -> Graph:
-        if (key := (stretch, gap)) not in self._graphs:
+    def _graph(self, stretch: range) -> Graph:
+        if stretch not in self._graphs:
             if len(self._graphs) >= GRAPHS_HELD:
                 del self._graphs[next(iter(self._graphs))]
-            self._graphs[key] = self._graph_of(np.arange(stretch.start, stretch.stop), gap)
-        return self._graphs[key]
-
-    def _memory(self, *sides: int) -> int:
-        """The distance within which links are not allowed, as far as the sides have room; 0 for the least."""
-        gap = min(MEMORY * self.cycle, min(sides) // 6)
-        return gap if gap > self.cycle else 0
+            self._graphs[stretch] = self._graph_of(np.arange(stretch.start, stretch.stop))
+        return self._graphs[stretch]
 
     def _near(self, stretch: range, cut: int) -> range:
         reach = MOST_CYCLES * self.cycle // 2
@@ -206,7 +221,8 @@ class PatternTrack:
     def is_chopped_by(self, by_signal: list[list[int]]) -> bool:
         """Whether a regression's changes come about as often as the cycles, and so are parts of them.
 
-        In a strict cycle it is enough that the windows show nothing at one of them.
+        In a strict cycle it is enough that the windows show nothing at one of them, and in a clear cycle of
+        one signal without a trend, at most of them.
         """
         every = np.unique(np.concatenate(by_signal)).astype(int)
         cuts = every[np.diff(every, prepend=-np.inf) > self.min_length].tolist()
@@ -214,9 +230,10 @@ class PatternTrack:
             return True
         edges, alone = [0, *cuts, len(self.values)], attrs.evolve(self, stands_alone=True)
         triples = zip(edges, edges[1:], edges[2:], strict=False)
-        return self.is_strict and any(
-            alone.worth(range(start, stop), cut) < _evidence(SHOWS) for start, cut, stop in triples
-        )
+        unseen = (alone.worth(range(start, stop), cut) < _evidence(SHOWS) for start, cut, stop in triples)
+        if self.is_strict:
+            return any(unseen)
+        return self.is_clear and not self.has_trend and len(by_signal) == 1 and 2 * sum(unseen) > len(cuts)
 
     def splits(self, stretch: range) -> set[int]:
         return {cut for _, cut in self._clearest(stretch)}
@@ -235,8 +252,10 @@ class PatternTrack:
     def worth(self, stretch: range, cut: int, may_drift: bool = True) -> float:
         if not self._has_room(near := self._near(stretch, cut), cut):
             return 0.0
-        graph = self._graph(near, self._memory(cut - near.start, near.stop - cut))
-        return self._worth_in(graph.without_drift() if may_drift else graph, cut - near.start)
+        graph = self._graph(near)
+        return (
+            self._worth_in(graph.without_drift() if may_drift else graph, cut - near.start) / self._redundancy
+        )
 
     def profile(self, stretch: range, cut: int) -> pws.Array:
         if not self._has_room(near := self._near(stretch, cut), cut):
@@ -281,4 +300,4 @@ class PatternTrack:
         sides = [np.array(each[: MOST_CYCLES * self.cycle // 2]) for each in (first, second)]
         if min(map(len, sides)) < 2 * NARROWEST:
             return 0.0
-        return self._worth_in(self._graph_of(np.concatenate(sides), 0), len(sides[0])) - UNLIKE
+        return self._worth_in(self._graph_of(np.concatenate(sides)), len(sides[0])) - UNLIKE

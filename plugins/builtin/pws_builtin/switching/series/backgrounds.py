@@ -38,7 +38,11 @@ class Memory:
 
     share: float
     blur: float = 0.0
-    price = 1.5
+
+    @property
+    def price(self) -> float:
+        """A slow level that is seen through noise can pass for any faint step, so it must prove itself."""
+        return 5.0 if self.blur else 1.5
 
     def whiten(self, table: pws.Array, series: Series, rows: pws.Indices) -> tuple[pws.Array, pws.Array]:
         steps, shock = _steps(series.time, rows, 1.0 if self.share == 1 else 1e4), 1 / (1 + self.blur)
@@ -83,7 +87,14 @@ class Surface:
 
 
 Background = Memory | Curve | Surface
-MEMORIES = Memory(0.5), Memory(0.75), Memory(0.9), Memory(1.0), Memory(0.95, blur=3.0)
+MEMORIES = (
+    Memory(0.5),
+    Memory(0.75),
+    Memory(0.9),
+    Memory(1.0),
+    Memory(0.99, blur=2.0),
+    Memory(0.995, blur=15.0),
+)
 
 
 def curves(duration: float) -> list[Curve]:

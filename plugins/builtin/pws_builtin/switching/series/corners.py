@@ -12,14 +12,11 @@ from ...algebra.kinks.search import BreakSearch
 from .backgrounds import Curve
 from .cuts import CutSearch
 from .fitting import Fit, curve_evidence
-from .shifts import Shift, ShiftSearch
 from .terms import Series
 
 MOST_PIECES, MOST_ROWS, FEWEST_ROWS = 12, 1000, 20
 SLOW_SHARE = 0.3  # of the variance
 CLOSE = 8.0  # nats
-CREDIT = 2.0  # nats for each corner, as a walk that is seen through noise follows any trend
-WAIVED = 20.0  # nats off each corner's price, so that none is dropped while the line is judged
 
 
 def _corner_times(time: pws.Array, y: pws.Array, floor: float) -> pws.Array:
@@ -44,14 +41,9 @@ def _is_trend(series: Series, rows: pws.Indices, fit: Fit) -> bool:
 
 
 def find_corners(cutter: CutSearch, start: int, stop: int) -> list[int]:
-    """The rows where a segment's trend bends sharply, if that also beats a curve and a walk."""
+    """The rows where a segment's trend bends sharply."""
     series, rows = cutter.series, np.arange(start, stop)
     if not _is_trend(series, rows, cutter.fit(start, stop)):
         return []
-    if not len(times := _corner_times(series.time[rows], series.y[rows], series.floor)):
-        return []
-    corners = np.unique(series.time.searchsorted(times + 0.5).clip(start + 1, stop - 1)).tolist()
-    search = ShiftSearch(series, rows, range(start, stop))
-    line, kept = search.fit([Shift(row, np.inf) for row in corners], [], WAIVED, bare=True)
-    lead = line.evidence + (CREDIT - WAIVED) * len(kept) - cutter.fit(start, stop).evidence
-    return [shift.row for shift in kept] if lead > 0 else []
+    times = _corner_times(series.time[rows], series.y[rows], series.floor)
+    return np.unique(series.time.searchsorted(times + 0.5).clip(start + 1, stop - 1)).tolist()

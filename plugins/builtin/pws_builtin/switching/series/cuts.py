@@ -15,12 +15,22 @@ from .screen import suspects
 from .terms import LONGEST, Series
 
 CHANGE_PRICE = 2.0  # nats, beyond those that say where the change is
+DOUBT = 2.5  # nats
 SHORTEST_WINDOW = 32
 UNSCREENED = 16  # the most windows of one length that are all searched
 PROMISING = 3.0  # nats that a cut must gain in some window to be considered
 DECISIVE = 50.0  # nats that a cut gains, past which no longer segment is tried across it
 REACH = 4  # pieces that one pass may join
 ROUNDS = 4
+
+
+def doubt(changes: int) -> float:
+    """The nats by which some changes must beat none.
+
+    Several searches each have a go at a steady series, whose model is never quite right. What they find by
+    luck is a narrow lead for one change, and seldom for several.
+    """
+    return DOUBT / changes if changes else 0.0
 
 
 @attrs.define(eq=False)
@@ -60,7 +70,7 @@ class CutSearch:
         )
 
     def score(self, cuts: list[int]) -> float:
-        return self.evidence(cuts) + self.log_prior(len(cuts) - 2)
+        return self.evidence(cuts) + self.log_prior(len(cuts) - 2) - doubt(len(cuts) - 2)
 
     def gain(self, cuts: list[int]) -> float:
         """The score of these cuts, over that of none between the first and the last."""
@@ -188,16 +198,7 @@ class CutSearch:
 
     def _split_further(self, cuts: list[int], _: int) -> list[list[int]]:
         more = [cut for ends in pairwise(cuts) for cut, gain in self.splits(*ends).items() if gain > 0]
-        more += [cut for ends in pairwise(cuts) for cut in self._steps(*ends)]
         return [self.prune(self.settle(self.prune(sorted({*cuts, *more}))))]
-
-    def _steps(self, start: int, stop: int) -> list[int]:
-        """The largest steps of a segment too short to scan, which may pay only together."""
-        if stop - start > 2 * SHORTEST_WINDOW:
-            return []
-        return sorted(
-            self.room(start, stop), key=lambda row: -abs(self.series.y[row] - self.series.y[row - 1])
-        )[:3]
 
     def pieces(self, start: int, end: int, proposed: set[int]) -> Iterator[tuple[list[int], bool]]:
         """The cuts of a record, a bounded piece at a time, and whether each piece ends in a change."""

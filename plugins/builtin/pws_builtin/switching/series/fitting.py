@@ -31,11 +31,6 @@ class Fit:
     variance: float
     background: Background | None = None
 
-    @property
-    def benefit_of_doubt(self) -> float:
-        """Nats by which it must be beaten, as curves bend unevenly and a short walk looks straight."""
-        return 3.0 if isinstance(self.background, Curve) else float(self.background is not None)
-
 
 @attrs.frozen(eq=False)
 class Extra:
@@ -216,7 +211,7 @@ def _best_curve(plain: _Regression) -> list[tuple[_Regression, Fit]]:
 
 def curve_evidence(series: Series, rows: pws.Indices) -> float:
     """Of a smooth curve in white noise, with no lag."""
-    plain = _regression(series, rows, banned=range(series.n_linear - len(series.X), len(series.prices)))
+    plain = _regression(series, rows, banned=series.dynamic)
     return max((fit.evidence for _, fit in _best_curve(plain)), default=-np.inf)
 
 

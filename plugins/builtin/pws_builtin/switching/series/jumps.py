@@ -18,6 +18,7 @@ NEARBY = 15 * PLATEAU
 MAD = 1.48  # from a median size to a standard deviation
 TAILS = np.geomspace(1, 32, 16)  # degrees of freedom
 UNLIKELY = 0.01
+LONE = 4  # a lone step must be so many times rarer than a run of them, as it is what a heavy tail makes
 SUDDEN, LASTING, SURPRISING = 6.0, 4.0, 5.0  # standard deviations
 
 
@@ -82,7 +83,7 @@ def _beyond_the_tail(errors: pws.Array, moves: pws.Array, found: pws.Indices) ->
     # A jump that takes a few samples is several large moves in a row, which a heavy tail seldom makes.
     near = np.pad(moves, 2)[found[:, None] + np.arange(1, 5)]
     surprises = -np.log(2 * stdtr(tails[..., None], -near * units[..., None]) + 1e-300).sum(axis=2)
-    chance = np.minimum(2 * stdtr(tails, -shocks * units), gammaincc(near.shape[1], surprises))
+    chance = np.minimum(LONE * 2 * stdtr(tails, -shocks * units), gammaincc(near.shape[1], surprises))
     expected = len(errors) * np.sort(chance, axis=1)
     so_many = gammainc(np.arange(1, len(found) + 1), expected)
     chances = softmax(logs.sum(axis=1)) @ so_many

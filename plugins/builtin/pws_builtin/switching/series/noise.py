@@ -1,4 +1,4 @@
-"""Noise with heavy tails or a drifting size, neither of which is a change."""
+"""Noise with heavy tails or a size that drifts or grows, none of which is a change."""
 
 import math
 
@@ -8,7 +8,7 @@ import pwsframework as pws
 
 TAILS = (300.0, 40.0, 12.0, 6.0, 3.5, 2.0, 1.0)  # Student's degrees of freedom
 DRIFTS = (0.008, 0.03, 0.1)  # the share of the variance that each sample renews
-TAIL_PRICE, DRIFT_PRICE = 1.0, 6.0
+TAIL_PRICE, GROWTH_PRICE, DRIFT_PRICE = 1.0, 3.0, 6.0
 
 
 @pws.compiled
@@ -42,12 +42,12 @@ def _steady_variance(squares: pws.Array, tail: float, variance: float) -> float:
 
 
 @pws.compiled
-def best_noise(squares: pws.Array) -> tuple[float, pws.Array]:
-    """The log-likelihood of squared residuals under their best noise model, less its price, and weights."""
+def _best_tail(squares: pws.Array, kinds: int) -> tuple[float, pws.Array]:
+    """As ``best_noise``, among so many ``kinds`` of size: a steady one, and then each of the drifts."""
     count = len(squares)
     best = -count * (1 + math.log(2 * math.pi * squares.mean())) / 2
     weights, trial = np.ones(count), np.empty(count)
-    for kind in range(1 + len(DRIFTS)):
+    for kind in range(kinds):
         drift = DRIFTS[kind - 1] if kind else 0.0
         if drift and drift * count < 2:
             continue
@@ -61,6 +61,21 @@ def best_noise(squares: pws.Array) -> tuple[float, pws.Array]:
             if value < previous:
                 break
             previous = value
+    return best, weights
+
+
+@pws.compiled
+def best_noise(squares: pws.Array) -> tuple[float, pws.Array]:
+    """The log-likelihood of squared residuals under their best noise model, less its price, and weights."""
+    best, weights = _best_tail(squares, 1 + len(DRIFTS))
+    # Roots of the errors show a steady growth nearly as well as squares, and heavy tails barely move them.
+    time, roots = np.linspace(-1, 1, len(squares)), np.sqrt(np.sqrt(squares))
+    rate = 4 * np.sum(time * roots) / (np.sum(time**2) * roots.mean())  # of the log variance
+    if rate**2 * len(squares) / 12 > GROWTH_PRICE:  # about the nats that it would gain
+        calming = np.exp(-rate * time)
+        value, trial = _best_tail(squares * calming, 1)
+        if value - GROWTH_PRICE > best:
+            return value - GROWTH_PRICE, trial * calming
     return best, weights
 
 

@@ -16,7 +16,7 @@ def suspects(series: Series, marks: pws.Indices) -> list[int]:
     table = series.table(rows, series.units(rows))
     # The lags of a short window are few, lest they fit it exactly.
     lags = series.first_lags if 4 * len(table) > length else np.arange(4, len(table) - 1)
-    terms = np.union1d(lags, np.arange(4, series.n_linear - len(series.X)))
+    terms = np.union1d(lags, np.arange(4, series.dynamic.start))
     parts = table[[0, *terms, -1]].T[marks[:-1, None] - marks[0] + np.arange(length)]
     moments, width = parts.mT @ parts, len(terms) + 1
     if width > length - 4:

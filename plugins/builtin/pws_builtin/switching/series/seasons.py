@@ -2,14 +2,17 @@
 
 import numpy as np
 from scipy import fft
-from scipy.ndimage import median_filter, uniform_filter1d
+from scipy.ndimage import gaussian_filter1d, median_filter, uniform_filter1d
 
 import pwsframework as pws
+
+from .noise import GROWTH_PRICE
 
 LONGEST_PERIOD = 60  # slower waves are smooth curves, or else alternating levels
 FEWEST_CYCLES = 4
 MOST_LINES = 16
 PADDING = 8
+SLOW_SHARE = 0.1  # of the variance, below which the level is only averaged noise
 
 
 def _power(signal: pws.Array, size: int) -> pws.Array:
@@ -17,11 +20,11 @@ def _power(signal: pws.Array, size: int) -> pws.Array:
 
 
 def seasonal_profile(time: pws.Array, y: pws.Array) -> pws.Array:
-    """The sum of the significant spectral lines at each time, at the two before it, and times the level."""
+    """The sum of the significant spectral lines at each time, and at the two before it."""
     follows = np.diff(time) == 1
     at, steps = (time[1:][follows] - time[:1].sum()).astype(np.intp), np.diff(y)[follows]
     if len(steps) < 24 or at[-1] > 20 * len(at):
-        return np.zeros((4, len(time)))
+        return np.zeros((3, len(time)))
     # Differencing removes trends, and clipping the differences removes the jumps of level.
     # A season that grows would have broad lines, so each difference is taken relative to those nearby.
     steps -= np.median(steps)
@@ -52,8 +55,23 @@ def seasonal_profile(time: pws.Array, y: pws.Array) -> pws.Array:
         profile += np.outer(
             undone * np.exp(-1j * rate * np.arange(3)), np.exp(1j * rate * (time - time[0]))
         ).real
-    level = uniform_filter1d(y, min(LONGEST_PERIOD, len(y) // FEWEST_CYCLES), mode="reflect")
-    return np.vstack([profile, profile[0] * level])
+    return profile * _size(profile[0], y, follows)
+
+
+def _size(profile: pws.Array, y: pws.Array, follows: pws.Mask) -> pws.Array | float:
+    """The size of the season at each time, if it clearly grows with the level.
+
+    Were the growth a term of its own, the lags would bring in a season that no term takes out again.
+    """
+    level = gaussian_filter1d(y, min(LONGEST_PERIOD, len(y) // FEWEST_CYCLES) / 3)
+    if not profile.any() or level.var() < SLOW_SHARE * y.var():
+        return 1.0
+    steps, moves = np.diff(y)[follows], np.diff(profile)[follows]
+    design = np.column_stack([np.ones(len(moves)), moves, moves * level[1:][follows]])
+    fixed, growing = (np.linalg.lstsq(design[:, :k], steps)[0] for k in (2, 3))
+    misfits = [np.sum((steps - design[:, : len(each)] @ each) ** 2) for each in (fixed, growing)]
+    grows = misfits[0] > misfits[1] * np.exp(2 * GROWTH_PRICE / len(steps))
+    return growing[1] + growing[2] * level if grows else 1.0
 
 
 def vertex(before: float, here: float, after: float) -> float:

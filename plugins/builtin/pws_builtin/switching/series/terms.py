@@ -19,7 +19,7 @@ SHAPES = 6  # nonlinear terms of one regressor
 
 @attrs.frozen(eq=False)
 class Series:
-    """Standardised rows in time order; ``X`` is (d, n) and ``season`` is (0, n) or (4, n).
+    """Standardised rows in time order; ``X`` is (d, n) and ``season`` is (0, n) or (3, n).
 
     ``floor`` is the variance below which errors don't count, and ``noise`` the usual variance.
     ``sources`` (d,) is 0 for a lag of y, and else the number of an input.
@@ -68,13 +68,16 @@ class Series:
         """How many terms precede the nonlinear ones."""
         return 4 + len(self.season) + bool(len(self.season)) + len(self.X)
 
+    @property
+    def dynamic(self) -> range:
+        """The terms of the lags, linear and then nonlinear."""
+        return range(self.n_linear - len(self.X), len(self.prices))
+
     @cached_property
     def first_lags(self) -> pws.Indices:
         """The terms of the latest two lags of each signal."""
         is_early = np.append([True, True], self.sources[2:] != self.sources[:-2])[: len(self.X)]
-        return (
-            self.n_linear - len(self.X) + np.flatnonzero(is_early | (np.diff(self.sources, prepend=-1) > 0))
-        )
+        return self.dynamic.start + np.flatnonzero(is_early | (np.diff(self.sources, prepend=-1) > 0))
 
     @cached_property
     def prices(self) -> pws.Array:

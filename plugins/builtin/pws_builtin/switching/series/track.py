@@ -45,6 +45,7 @@ class SignalTrack:
     number: int
     cutter: CutSearch
     scorer: ProcessScorer
+    may_curve: bool
 
     @classmethod
     def of(
@@ -57,10 +58,9 @@ class SignalTrack:
         if not scorer.family.has_trend:
             series = with_kernel(series, search.data, scorer)
         cutter = CutSearch(calibrated(series), records, min_length, np.log(signals))
-        return cls(number, cutter, scorer)
+        return cls(number, cutter, scorer, scorer.family.has_trend and not scorer.family.is_affine)
 
     series = property(lambda self: self.cutter.series)
-    may_curve = property(lambda self: self.scorer.family.has_trend and not self.scorer.family.is_affine)
 
     def _rows(self, times: Iterable[int] | pws.Indices) -> list[int]:
         """The first row from each time on."""
@@ -79,7 +79,7 @@ class SignalTrack:
         offered = {name: self._rows(offer) for name, offer in offers.items()}
         proposed = set().union(*offered.values())
         rough = set().union(*(self.cutter.rough(*each, proposed) for each in ends))
-        if self.may_curve and (curved := with_curvature(self.series, self._likely(ends, rough, free_length))):
+        if self.may_curve and (curved := with_curvature(self.series, self._likely(ends, rough))):
             self.cutter = attrs.evolve(self.cutter, series=calibrated(curved))
             rough = set().union(*(self.cutter.rough(*each, proposed | rough) for each in ends))
         pieces = [piece for each in ends for piece in self.cutter.pieces(*each, rough)]
@@ -100,13 +100,11 @@ class SignalTrack:
             rows += cuts[1:] if ends_in_change else cuts[1:-1]
         return Found(self.series.time[rows].astype(int).tolist(), evidence, proposals)
 
-    def _likely(self, ends: list[tuple[int, int]], rough: set[int], free_length: bool) -> list[int]:
+    def _likely(self, ends: list[tuple[int, int]], rough: set[int]) -> list[int]:
         """Cuts between which to look for curvature. A long series has enough rows without the best ones."""
         if len(self.series) > HASTY:
             return sorted(rough.union(*ends, range(0, len(self.series), LONGEST)))
-        found = [self.cutter.improve(*each, rough) for each in ends]
-        found = [with_pulses(self.cutter, cuts) for cuts in found] if free_length else found
-        return sorted(set().union(*found))
+        return sorted(set().union(*(self.cutter.improve(*each, rough) for each in ends)))
 
     def errors(self, edges: list[int]) -> pws.Array:
         """The standardised errors at every sample, of a model between each two edges; NaN where unknown."""
@@ -177,7 +175,7 @@ class SignalTrack:
         """The mean, the spread, the noise, and the correlation with each regressor."""
         series, fit = self.series, self.cutter.fit(*(ends := self._compared(stretch)))
         table, (mean, spread) = series.table(np.arange(*ends), fit.units), fit.units[-1]
-        correlations = table[series.n_linear - len(series.X) : series.n_linear] @ table[-1]
+        correlations = table[series.dynamic.start : series.n_linear] @ table[-1]
         sizes = np.log([spread**2 + series.floor, fit.variance]) / 2
         return np.concatenate(
             [[mean / np.sqrt(series.noise)], sizes, correlations / (table.shape[1] * spread)]

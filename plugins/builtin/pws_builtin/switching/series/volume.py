@@ -22,13 +22,8 @@ def _likeliest_step(squares: pws.Array) -> tuple[int, float]:
     return int(cuts[gains.argmax()]), gains.max()
 
 
-def _pays(squares: pws.Array, cut: int, price: float) -> bool:
-    """Whether the step beats one size by its ``price``, and also a size that grows at a steady rate."""
-    time = np.linspace(-1, 1, len(squares))
-    rate = np.polyfit(time, log_sizes(squares), 1)[0]
-    growing = best_noise(squares * np.exp(-rate * time))[0]
-    rival = max(best_noise(squares)[0] + price, growing + SIZE_PRICE)
-    return best_noise(squares[:cut])[0] + best_noise(squares[cut:])[0] > rival
+def _gain(squares: pws.Array, cut: int) -> float:
+    return best_noise(squares[:cut])[0] + best_noise(squares[cut:])[0] - best_noise(squares)[0]
 
 
 def find_noise_steps(cutter: CutSearch, start: int, stop: int) -> list[int]:
@@ -42,7 +37,7 @@ def find_noise_steps(cutter: CutSearch, start: int, stop: int) -> list[int]:
         first, end = pending.pop()
         if len(own := squares[first:end]) >= 2 * SHORTEST:
             cut, gain = _likeliest_step(own)
-            if gain > price and _pays(own, cut, price):
+            if gain > price and _gain(own, cut) > price:
                 found.append(start + first + cut)
                 pending += [(first, first + cut), (first + cut, end)]
     # Where the size still wanders between the steps, they were only its largest moves.

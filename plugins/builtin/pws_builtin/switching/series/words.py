@@ -15,7 +15,7 @@ ORDER = "level", "trend", "season", "dynamics", "response", "noise"
 
 
 def _kind(series: Series, term: int) -> str:
-    lag = term - series.n_linear + len(series.X)
+    lag = term - series.dynamic.start
     if lag < 0:
         return "season"
     is_input = series.sources[lag] if lag < len(series.X) else series.sources.all()
@@ -37,8 +37,7 @@ def what_changed(series: Series, rows: pws.Indices, cut: int, left: Fit, right: 
     # A level or a trend is described over the simpler of the two backgrounds.
     backgrounds = {None, left.background, right.background}
     # Lags that neither side needs would only follow the change, and take its name.
-    lags = range(series.n_linear - len(series.X), len(series.prices))
-    banned = () if max(*left.terms, *right.terms) in lags else lags
+    banned = () if max(*left.terms, *right.terms) in series.dynamic else series.dynamic
     plain, changed = (
         max((refit(series, rows, each, *options) for each in backgrounds), key=lambda fit: fit.evidence)
         for options in ((None, ()), (extra, banned))
