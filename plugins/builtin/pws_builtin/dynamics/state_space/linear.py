@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from ..misfit import effective_size
-from ..prices import cheapest
+from ..prices import cheapest, is_meagre
 from .fit import Fit
 from .moves import promising, states
 from .subspace import PAST, anchored, subspace_starts
@@ -24,11 +24,11 @@ def ladder(workshop: Workshop, feedthrough: bool) -> list[Grown]:
         data = units.stretches(held_out, 4 * LENGTH, 2 * ROWS)
     limits = units.outputs(workshop.limits.T).T
     predicts = held_out.feedback or not len(units.lags)  # a free run would mislead, or tell nothing
+    # A longer past needs rows to spare, and an output that makes only a handful of moves has no resonance.
+    is_rich = len(data.rows) > 8 * PAST * (data.inputs.shape[1] - 1 + len(limits)) and not is_meagre(held_out)
     starts = [
         subspace_starts(data, units.lags, workshop.most_states, feedthrough, predicts, past)
-        for past in (PAST, LONG_PAST)[
-            : 1 + (len(data.rows) > 8 * PAST * (data.inputs.shape[1] - 1 + len(limits)))
-        ]
+        for past in (PAST, LONG_PAST)[: 1 + is_rich]
     ]
     entries: list[Grown] = []
     fit = None
