@@ -65,9 +65,15 @@ def _best_tail(squares: pws.Array, kinds: int) -> tuple[float, pws.Array]:
 
 
 @pws.compiled
+def level_noise(squares: pws.Array) -> tuple[float, pws.Array]:
+    """As ``best_noise``, of a size that does not grow steadily."""
+    return _best_tail(squares, 1 + len(DRIFTS))
+
+
+@pws.compiled
 def best_noise(squares: pws.Array) -> tuple[float, pws.Array]:
     """The log-likelihood of squared residuals under their best noise model, less its price, and weights."""
-    best, weights = _best_tail(squares, 1 + len(DRIFTS))
+    best, weights = level_noise(squares)
     # Roots of the errors show a steady growth nearly as well as squares, and heavy tails barely move them.
     time, roots = np.linspace(-1, 1, len(squares)), np.sqrt(np.sqrt(squares))
     rate = 4 * np.sum(time * roots) / (np.sum(time**2) * roots.mean())  # of the log variance

@@ -7,7 +7,7 @@ import pwsframework as pws
 from .backgrounds import Surface
 from .cuts import CutSearch
 from .fitting import Residuals, wanders
-from .noise import best_noise, log_sizes
+from .noise import GROWTH_PRICE, best_noise, level_noise, log_sizes
 
 SIZE_PRICE = 2.0  # nats, for the second size
 SHORTEST = 30  # rows
@@ -22,8 +22,10 @@ def _likeliest_step(squares: pws.Array) -> tuple[int, float]:
     return int(cuts[gains.argmax()]), gains.max()
 
 
-def _gain(squares: pws.Array, cut: int) -> float:
-    return best_noise(squares[:cut])[0] + best_noise(squares[cut:])[0] - best_noise(squares)[0]
+def _pays(squares: pws.Array, cut: int, price: float) -> bool:
+    """Whether the step beats one size by its ``price``. Against a growth, which mimics it, less will do."""
+    rival = max(level_noise(squares)[0] + price, best_noise(squares)[0] + GROWTH_PRICE + SIZE_PRICE)
+    return best_noise(squares[:cut])[0] + best_noise(squares[cut:])[0] > rival
 
 
 def find_noise_steps(cutter: CutSearch, start: int, stop: int) -> list[int]:
@@ -37,7 +39,7 @@ def find_noise_steps(cutter: CutSearch, start: int, stop: int) -> list[int]:
         first, end = pending.pop()
         if len(own := squares[first:end]) >= 2 * SHORTEST:
             cut, gain = _likeliest_step(own)
-            if gain > price and _gain(own, cut) > price:
+            if gain > price and _pays(own, cut, price):
                 found.append(start + first + cut)
                 pending += [(first, first + cut), (first + cut, end)]
     # Where the size still wanders between the steps, they were only its largest moves.
