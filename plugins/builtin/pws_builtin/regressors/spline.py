@@ -79,11 +79,10 @@ class SmoothingSpline(RegressorMixin, pws.CheckedEstimator):
         self.lam_, self.n_samples_ = float(unit * lam if self.lam is None else self.lam), len(values)
         self.curve_, squares, freedom = smoother.solve(self.lam_ / unit)
         self.edf_ = float(len(values) - freedom)
-        if self.lam is None:
-            # Errors of pure noise have tr (I − S)² degrees of freedom, which near interpolation is far fewer.
-            freedom = min(
-                freedom, freedom - (smoother.residual_terms(1.01 * lam)[1] - freedom) / np.log(1.01)
-            )
+        if self.lam_ and (nearness := min(4 * self.edf_ / len(values) - 2, 1)) > 0:
+            # Near interpolation the curve takes noise for signal. Its errors then have tr (I − S)² degrees.
+            rise = (smoother.residual_terms(1.0001 * self.lam_ / unit)[1] - freedom) / 1e-4
+            freedom -= nearness * np.clip(rise, 0, freedom - freedom**2 / len(values))
         freedom = max(freedom - self.edf_ * (self._stretch - 1), freedom / 2)
         self.noise_ = float(np.sqrt(squares / freedom) if smoother.count > 0 else values.std())
         if self.warp_:
