@@ -1,8 +1,10 @@
+import gc
 import os
 
 os.environ.setdefault("MPLBACKEND", "Agg")
 # The workers fill the cores, and threads that wait for each other would only spin.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+gc.set_threshold(100_000)  # numba leaves millions of objects, which each full collection visits
 
 from hypothesis import settings
 

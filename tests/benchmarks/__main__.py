@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+from tests.benchmarks.harness import timed
+
 TOPICS = (
     "solver",
     "modes",
@@ -18,6 +20,10 @@ TOPICS = (
     "reading",
 )
 
+failed = []
 for topic in sys.argv[1:] or TOPICS:
     print(f"\n# {topic}", flush=True)
-    subprocess.run([sys.executable, "-m", f"tests.benchmarks.{topic}"], check=True)
+    process, seconds = timed(subprocess.run, [sys.executable, "-m", f"tests.benchmarks.{topic}"])
+    print(f"\n{topic} took {seconds / 60:.1f} minutes", flush=True)
+    failed += [topic] * bool(process.returncode)
+sys.exit(f"failed: {', '.join(failed)}" if failed else 0)

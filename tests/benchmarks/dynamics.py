@@ -141,7 +141,8 @@ def peer(names=("cascaded_tanks", "wiener_hammerstein")):
         rmse, seconds = map(float, output.split()[-2:])
         return name, RECORDS[name][1] * rmse, seconds
 
-    table(["Record", "jax-sysid, test RMSE", "CPU s"], map(row, names))
+    if "JAX_PYTHON" in os.environ:
+        table(["Record", "jax-sysid, test RMSE", "CPU s"], map(row, names))
 
 
 def speed(names=("cascaded_tanks", "emps")):

@@ -97,12 +97,16 @@ def test_a_plant_without_memory_goes_on_to_the_other_families(name, seed, size):
         pws.identify(*record(name, seed, n=size), dynamics=["automaton", Probe()])
 
 
+class Tree(DecisionTreeClassifier):
+    def predict(self, X):
+        """Without the checks, which take most of the time of a run that asks at every sample."""
+        return self.classes_[self.tree_.predict(X.astype(np.float32)).argmax(axis=1)]
+
+
 def test_the_users_classifier_is_the_guard_and_the_kernel_the_flow():
-    stages = {"classifier": DecisionTreeClassifier(max_depth=2), "kernel": "polynomial"}
+    stages = {"classifier": Tree(max_depth=2), "kernel": "polynomial"}
     system, model = fitted("thermostat", size=400, switching="automaton", **stages)
-    assert {type(each.classifier.estimator_) for each in model.machine_.transitions} == {
-        DecisionTreeClassifier
-    }
+    assert {type(each.classifier.estimator_) for each in model.machine_.transitions} == {Tree}
     assert free_run_error(system, model, 0.0, seed=1) < 0.1
     with pytest.raises(ValueError, match="the user's classifier"):
         model.to_c("rig")

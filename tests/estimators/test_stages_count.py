@@ -10,6 +10,8 @@ from pwsframework.datasets import Dataset
 from pwsframework.metrics import mode_error
 from tests.benchmarks import suited
 
+TWO = {"max_modes": 2}  # spares the search for more, where the test is of something else
+
 
 @attrs.frozen
 class Result:
@@ -82,13 +84,14 @@ def test_a_robust_loss(fit):
         rng = np.random.default_rng(seed)
         noise = 0.3 * rng.laplace(size=300) * rng.random(300) ** 2
         data = attrs.evolve(in_order(Dataset(X, modes, modes)), y=truth + noise)
-        given, default = given + error(fit(data, loss="absolute"), truth), default + error(fit(data), truth)
+        given += error(fit(data, loss="absolute", **TWO), truth)
+        default += error(fit(data, **TWO), truth)
     assert given < 0.9 * default
 
 
 def test_a_lopsided_loss(fit):
     data = in_order(pws.datasets.example_a(300, noise=0.1))
-    result = fit(data, loss=pws.stage("loss", "pinball", quantile=0.9))
+    result = fit(data, loss=pws.stage("loss", "pinball", quantile=0.9), **TWO)
     assert result.mislabelled <= 0.01
     assert 0.86 < np.mean(data.y < result.fitted) < 0.95
 
@@ -133,7 +136,7 @@ class Knowing:
 
 def test_classifier(fit):
     data = stripes(500)
-    common = by_regions(fit, data) | {"proposers": [Knowing(data.modes)], "max_modes": 2}
+    common = by_regions(fit, data) | {"proposers": [Knowing(data.modes)], **TWO}
     given = fit(data, classifier=DecisionTreeClassifier(), **common)
     assert given.mislabelled <= 0.1 < 0.2 < fit(data, **common).mislabelled
     assert "DecisionTreeClassifier" in given.pipeline.settings_["classifier"]
@@ -162,7 +165,7 @@ def test_ridge_makes_affine_pieces_of_a_curve(fit):
 @pytest.mark.parametrize("slot", ["clusterer", "proposers", "refiner"])
 def test_whatever_proposes_or_refines(fit, slot):
     data = stripes(500)
-    common = by_regions(fit, data) | {"classifier": DecisionTreeClassifier(), "max_modes": 2}
+    common = by_regions(fit, data) | {"classifier": DecisionTreeClassifier(), **TWO}
     given = fit(data, **common | {slot: Knowing(data.modes)})
     assert given.mislabelled <= 0.1 < 0.2 < fit(data, **common).mislabelled
     assert given.pipeline.proposal_.startswith("step 1" if slot == "clusterer" else "knowing")

@@ -35,6 +35,7 @@ class ModeSearch:
     def __init__(self, samples: pws.Samples, search: pws.Search) -> None:
         self._labeller, self._search = Labeller(samples, search), search
         self._boundary_cost = 1.5 * np.log(len(samples))  # a guess, until the prior is asked
+        self._limit = max(search.max_modes, search.n_modes or 0)
         self._untried: list[tuple[pws.Mask, list[pws.Candidate]]] = []
         self.best = {1: self._labeller.whole}
         self.proposals: dict[str, Labelling] = {}
@@ -45,7 +46,7 @@ class ModeSearch:
 
     def run(self, candidates: Sequence[pws.Candidate]) -> None:
         """Grow while the evidence does. Two boundaries may pay where one does not, so allow one setback."""
-        whole, limit = self.best[1], max(self._search.max_modes, self._search.n_modes or 0)
+        whole, limit = self.best[1], self._limit
         self._cuts_of([whole.regions == 0], whole)[0].extend(candidates)
         self._score_proposals(candidates)
 
@@ -155,13 +156,14 @@ class ModeSearch:
                 yield Move(tied.fit - current.fit + self._boundary_cost, merged)
 
     def _partings(self, current: Labelling) -> Iterator[Move]:
-        """Make each island of a mode a mode of its own."""
+        """Make each island of a mode a mode of its own, if there is room for so many."""
         islands = current.layout.islands if current.layout else current.labels
         owners = current.labels[np.unique(islands, return_index=True)[1]]
-        for label in np.flatnonzero(np.bincount(owners) > 1):
+        added = np.bincount(owners) - 1
+        for label in np.flatnonzero((added > 0) & (len(current.modes) + added <= self._limit)):
             apart = np.where(owners == label, len(owners) + np.arange(len(owners)), owners)
             draft = self._labeller.draft(islands, apart, current, current.source)
-            saved = island_cost(len(current.modes)) * (np.sum(owners == label) - 1)
+            saved = island_cost(len(current.modes)) * added[label]
             yield Move(draft.fit - current.fit + saved, draft)
 
     def _simpler(self, current: Labelling, _: int) -> list[Labelling]:
