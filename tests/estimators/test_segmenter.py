@@ -63,6 +63,10 @@ def test_families_of_series(makers):
     assert mean_f1(makers, [500, 501]) > 0.9
 
 
+def test_growth_in_proportion_to_the_level_is_no_change():
+    assert mean_f1({"climb": SMOOTH["climb with seasons"]}, range(10, 22)) > 0.9
+
+
 @pytest.mark.parametrize(("scale", "shift"), [(1e-9, 0), (-1e12, 0), (1, 1e8)])
 def test_units_do_not_matter(fitted, scale, shift):
     other = pws.Segmenter().fit(scale * EXAMPLE.y + shift, EXAMPLE.u / scale)

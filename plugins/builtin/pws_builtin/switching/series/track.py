@@ -1,6 +1,7 @@
 """One signal whose modes are regressions, as the search of several signals sees it: by sample number."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Self
 
@@ -15,6 +16,7 @@ from .curvature import with_curvature, with_kernel
 from .cuts import CutSearch
 from .fitting import Residuals, calibrated, full_fit, refit
 from .jumps import find_jumps
+from .proportion import in_best_units
 from .scores import departures
 from .shifts import find_shifts
 from .terms import LONGEST, TREND, Series
@@ -54,7 +56,9 @@ class SignalTrack:
         assert search.data is not None and search.series is not None
         scorer, openings = search.scorer(search.data), np.array([each.start for each in records])
         assert isinstance(scorer, ProcessScorer)
-        series = Series.of(search.data, openings, search.series.channels, scorer.density)
+        sources = search.series.channels
+        make = partial(Series.of, openings=openings, sources=sources, density=scorer.density)
+        series = in_best_units(make, search.data, sources)
         if not scorer.family.has_trend:
             series = with_kernel(series, search.data, scorer)
         cutter = CutSearch(calibrated(series), records, min_length, np.log(signals))
