@@ -55,12 +55,7 @@ def _changed(workshop: Workshop, fit: Fit, rng: np.random.Generator) -> Fit:
 
 
 def _running(fit: Fit) -> Fit:
-    """Fitted to its free run, if it grew with a gain."""
-    if not fit.point.form.gain.any():
-        return fit
-    fit = fit.with_gain(0 * fit.point.form.gain)
-    fit.size = FEWEST
-    return fit.advance(6)
+    return fit.running(FEWEST, 6)
 
 
 def _member(workshop: Workshop, seed: int, job: tuple[int, int, Fit]) -> Fit:

@@ -56,7 +56,7 @@ class HiddenState:
             roots = fold, roots[0]
         linears += [
             workshop.judged(root, "folded state space" if len(root.draft.sensors) else SOURCE)
-            for root in roots
+            for root in dict.fromkeys(roots)
             if all(root is not each.fit for each in linears)
         ]
         jobs = list(enumerate(roots * (2 // len(roots) or 1))) * (self.n_bends != 0)
@@ -83,23 +83,24 @@ class HiddenState:
         held_out, old = task.held_out, entry.fit
         workshop = attrs.evolve(entry.workshop, held_out=held_out)
         rows = FINAL_NUMBERS // (len(old.point.offsets) * len(workshop.limits) + 50)
-        sums = bool(old.draft.integrators) and not held_out.feedback
+        # A state that outlasts the windows sums its errors, as an integrator does.
+        outlasts = np.diff(held_out.clean).max() > 4 * LENGTH and (
+            old.point.radius_under(0 * old.point.form.gain) > 1 - 1 / LENGTH
+        )
+        sums = bool(old.draft.integrators or outlasts) and not held_out.feedback
         data = workshop.units.stretches(held_out, rows if sums else 4 * LENGTH, rows)
         steps, seed = int(np.clip(800_000 // len(data.rows), 10, 40)), task.search.random_state
         if entry.members:
             fit = taught(workshop, widened(workshop, entry.members, data, task.search), seed)
         else:
             fit = extended(workshop, old, data, old.size * len(data.rows) / len(old.data.rows)).advance(steps)
-        fits = [fit] if fit and fit.loss < np.inf else []
-        if (
-            sums and fits and fits[0].point.form.gain.any()
-        ):  # a bias that a gain hides adds up over a long free run
-            free = fits[0].with_gain(0 * fits[0].point.form.gain)
-            free.size = fits[0].size
-            fits += [free.advance(steps)] if free.loss < np.inf else []
-        machines = [workshop.published(each.on(each.data.rows >= 0)) for each in fits]
+        if not fit or fit.loss == np.inf:
+            return entry.machine
+        # A bias that a gain hides adds up over a long free run.
+        fits = dict.fromkeys([fit, fit.running(fit.size, steps) if sums else fit])
+        machines = [workshop.published(each.on(each.data.rows >= 0)) for each in fits if each.loss < np.inf]
         if not sums:
-            return next(iter(machines), entry.machine)
+            return machines[0]
         # A long fit can lean on its first state, which in use is only estimated from a few samples.
         spans = held_out.spans(held_out.warm_up, rows, rows=rows)
         return min(
@@ -141,11 +142,17 @@ def _roots(entries: list[Grown]) -> tuple[Fit, ...]:
     lean = min(
         entries, key=lambda each: each.run_cost + LEAN * (each.machine.order - each.fit.draft.integrators / 2)
     ).fit
-    workshop, roots = entries[0].workshop, dict.fromkeys([lean, cheapest(entries).fit])
+    workshop, best = entries[0].workshop, cheapest(entries).fit
+    others = [best] * (best is not lean)
     if lean.draft.predicts:
-        return tuple(roots)
+        return lean, *others
     first = workshop.leaking(lean) if lean.draft.integrators else lean
-    return tuple(each for each in (first, workshop.predicting(lean), *[*roots][1:]) if each.loss < np.inf)
+    # Friction hides an integrator from a linear model, and one path from it is much at the mercy of luck.
+    # On a short record, though, any slow pole would pass for an integrator.
+    twin = [each.fit for each in entries if each.machine.order == lean.draft.form.order][-1]
+    if twin.draft.integrators and workshop.held_out.size > SHORT:
+        others = [first if twin is lean else workshop.leaking(twin)]
+    return tuple(each for each in (first, workshop.predicting(lean), *others) if each.loss < np.inf)
 
 
 def _is_in_doubt(entry: Grown) -> bool:

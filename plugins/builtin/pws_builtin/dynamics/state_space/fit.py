@@ -49,9 +49,13 @@ class Point:
 
     @cached_property
     def radius(self) -> float:
-        """The largest pole of the predictor's mean slopes."""
+        """The largest pole of the predictor."""
+        return self.radius_under(self.form.gain)
+
+    def radius_under(self, gain: pws.Array) -> float:
+        """The largest pole of the mean slopes, with another gain."""
         n, slopes = self.form.order, self.form.slopes(self.Z[:: 1 + len(self.Z) // 256])
-        return float(np.abs(np.linalg.eigvals(slopes[:n, :n] - self.form.gain @ slopes[n:, :n])).max())
+        return float(np.abs(np.linalg.eigvals(slopes[:n, :n] - gain @ slopes[n:, :n])).max())
 
 
 class Fit:
@@ -96,6 +100,14 @@ class Fit:
         """A fit of the same model whose gain starts so. A gain of zero stays."""
         form = attrs.evolve(self.point.form, gain=gain)
         return self.of(attrs.evolve(self._draft, form=form, predicts=bool(gain.any())))
+
+    def running(self, size: float, steps: int) -> "Fit":
+        """Fitted to its free run, if it has a gain. Its errors then count as ``size``."""
+        if not self.point.form.gain.any():
+            return self
+        fit = self.with_gain(0 * self.point.form.gain)
+        fit.size = size
+        return fit.advance(steps)
 
     def of(self, draft: Draft, size: float | None = None) -> "Fit":
         """A fit of a related model to the same data. Its further states, if any, start at zero."""
