@@ -2,11 +2,14 @@
 
 import sys
 import warnings
+from unittest.mock import patch
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 import pwsframework as pws
+from pws_builtin.dynamics.automaton.stage import Guarded
+from pws_builtin.dynamics.chance import Chance
 from pwsframework.metrics import mode_error
 from tests.benchmarks import automata, mixtures, plants
 from tests.benchmarks.harness import run_parts, run_python, spent, table
@@ -41,10 +44,19 @@ def memoryless():
     """Hysteresis and backlash have memory, though no automaton's."""
 
     def row(name):
-        y, u = plants.record(name, SEED)
-        model, seconds = spent(pws.identify, y, u)
-        without = spent(pws.identify, y, u, dynamics=["state-space", "arx"])[1]
-        return name, model.summary_["model"]["family"], seconds, seconds / without
+        searches = []
+
+        def clocked(family):
+            def identify(self, task, plain=family.identify):
+                answer, seconds = spent(plain, self, task)
+                searches.append(seconds)
+                return answer
+
+            return patch.object(family, "identify", identify)
+
+        with clocked(Guarded), clocked(Chance):
+            model, seconds = spent(pws.identify, *plants.record(name, SEED))
+        return name, model.summary_["model"]["family"], seconds, seconds / (seconds - sum(searches))
 
     table(["Plant", "Family", "CPU s", "Over the time without automata and chance"], map(row, plants.PLANTS))
 

@@ -122,7 +122,10 @@ class Contest:
         if smooth:
             kept = tuple(each for k, each in enumerate(self.winner.breaks) if k not in smooth)
             score = self.score + gain
-            self.winner = smoothed(Joint(self.winner.background, kept)) if kept else self.smooth
+            rest = smoothed(Joint(self.winner.background, kept)) if kept else None
+            # The others may only have made up for the straight pieces.
+            pays = rest and rest.evidence > smoothed(Joint(rest.background)).evidence
+            self.winner = rest if rest and pays else self.smooth
             self.scores[self.winner.n_cells] = score
         return self
 
@@ -136,8 +139,9 @@ def _credit(line: Joint) -> float:
 
     Any faint bend is fitted about as well by a kink, so there a close call goes to the smooth function. A
     strong bend that is truly smooth leaves straight pieces far behind, so there it goes to the pieces.
+    That needs even, white noise, as any other may hide a smooth bend.
     """
-    if line.scatter.pole or any(isinstance(each, Jump) for each in line.breaks):
+    if line.scatter.pole or line.scatter.growth or any(isinstance(each, Jump) for each in line.breaks):
         return 0.0
     strength = max(gain_of(Joint(line.background), line), FAINT)
     return min(len(line.breaks), 3) * MOST_CREDIT * min(np.log(strength / FAINT), 1)
