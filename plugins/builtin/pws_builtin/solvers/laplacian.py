@@ -8,6 +8,8 @@ import pwsframework as pws
 
 LINE = 8  # numbers in a cache line
 
+Triangle = tuple[np.ndarray, np.ndarray, pws.Array]  # where each row starts, its samples, and its values
+
 
 class SymmetricSystem:
     """A sparse positive definite matrix whose values change and whose pattern does not."""
@@ -34,61 +36,68 @@ def degrees(edges: pws.Indices, weights: pws.Array, size: int) -> pws.Array:
 class Laplacian:
     """qdldl solves for one right-hand side at a time. Taking whole rows uses the vector units."""
 
-    def __init__(self, edges: pws.Indices, size: int) -> None:
-        self._edges, self._size = edges, size
-        nodes = np.arange(size)
+    def __init__(self, edges: pws.Indices, size: int, columns: int) -> None:
+        """A solve may have up to so many ``columns``."""
+        self._edges, self._size, nodes = edges, size, np.arange(size)
         self._system = SymmetricSystem(np.append(nodes, edges[:, 0]), np.append(nodes, edges[:, 1]), size)
+        space = np.empty((size + 1) * (columns + LINE) + LINE)
+        self._work = space[-(space.ctypes.data // space.itemsize) % LINE :]
+        self._places: sparse.csr_matrix | None = None  # of the factor's entries, row by row
 
     def factor(self, weights: pws.Array, shift: pws.Array | float) -> None:
         self._system.factor(np.append(shift + degrees(self._edges, weights, self._size), -weights))
-        lower, pivots, order = self._system.factors.factors()
-        across, order = lower.tocsr(), order.astype(np.uintp)  # unsigned indices spare numba a check
-        self._sweeps: tuple[tuple, tuple] = (
-            (across.indptr, order[across.indices], across.data, np.ones(len(order)), order, True),
-            (lower.indptr, order[lower.indices], lower.data, 1 / pivots, order, False),
-        )
+        lower, self._pivots, order = self._system.factors.factors()
+        if self._places is None:
+            self._places = sparse.csc_matrix(
+                (np.arange(lower.nnz), lower.indices, lower.indptr), lower.shape
+            ).tocsr()
+        self._order = order.astype(np.uintp)  # unsigned indices spare numba a check
+        self._forward = self._places.indptr, self._order[self._places.indices], lower.data[self._places.data]
+        self._backward = lower.indptr, self._order[lower.indices], lower.data
 
-    def solve(self, rows: pws.Array) -> pws.Array:
-        """Overwrite ``rows`` (N, r) with the solution."""
-        width = -(-rows.shape[1] // LINE) * LINE
-        space = np.empty((len(rows) + 1) * width + LINE)
-        work = space[-(space.ctypes.data // space.itemsize) % LINE :]
-        for sweep in self._sweeps:
-            _substitute(rows, work, np.uintp(width), *sweep)
-        return rows
+    def add_solution(self, total: pws.Array, scales: pws.Array, rows: pws.Array) -> pws.Array:
+        """Add the solution for ``scales`` (N,) times ``rows`` (N, r) to ``total``."""
+        _solve(total, scales, rows, self._work, self._forward, self._backward, self._pivots, self._order)
+        return total
 
 
 @pws.compiled
-def _substitute(
+def _solve(
+    total: pws.Array,
+    scales: pws.Array,
     rows: pws.Array,
     work: pws.Array,
-    width: np.uintp,
-    starts: np.ndarray,
-    others: np.ndarray,
-    values: pws.Array,
-    scales: pws.Array,
+    forward: Triangle,
+    backward: Triangle,
+    pivots: pws.Array,
     order: np.ndarray,
-    forward: bool,
 ) -> None:
-    """``work`` repeats the finished rows, each on whole cache lines. Taking four at once spares stores."""
-    row = work[len(rows) * np.intp(width) :]
+    """``work`` holds the finished rows, each on whole cache lines. Taking four at once spares stores."""
+    size, rank = rows.shape
+    width = np.uintp(-(-rank // LINE) * LINE)
+    row = work[size * np.intp(width) :]
     row[:width] = 0
-    for step in range(len(rows)):
-        place = step if forward else len(rows) - 1 - step
-        own, rest = order[place], starts[place] + (starts[place + 1] - starts[place]) % 4
-        for k in range(rows.shape[1]):
-            row[k] = scales[place] * rows[own, k]
+    for step in range(2 * size):
+        place = step if step < size else 2 * size - 1 - step
+        (starts, others, values), own = forward if step < size else backward, order[place]
+        if step < size:
+            for k in range(rank):
+                row[k] = scales[own] * rows[own, k]
+        else:
+            for k in range(width):
+                row[k] = work[own * width + k] / pivots[place]
+        rest = starts[place] + (starts[place + 1] - starts[place]) % 4
         for entry in range(starts[place], rest):
             a, p = others[entry] * width, values[entry]
             for k in range(width):
                 row[k] -= p * work[a + k]
         for entry in range(rest, starts[place + 1], 4):
-            a, b, c, d = others[entry : entry + 4]
-            p, q, r, s = values[entry : entry + 4]
+            a, b, c, d = others[entry], others[entry + 1], others[entry + 2], others[entry + 3]
+            p, q, r, s = values[entry], values[entry + 1], values[entry + 2], values[entry + 3]
             for k in range(width):
                 first = p * work[a * width + k] + q * work[b * width + k]
                 row[k] -= first + r * work[c * width + k] + s * work[d * width + k]
         for k in range(width):
             work[own * width + k] = row[k]
-        for k in range(rows.shape[1]):
-            rows[own, k] = row[k]
+        for k in range(rank * (step >= size)):
+            total[own, k] += row[k]

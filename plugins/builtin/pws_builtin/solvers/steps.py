@@ -29,20 +29,22 @@ class DenseStep:
     def __init__(self, problem: pws.Problem) -> None:
         self._features = problem.features
         self._gram = problem.features @ problem.features.T
-        self._laplacian = Laplacian(problem.edges, len(problem.y))
+        self._laplacian = Laplacian(problem.edges, len(problem.y), max(problem.features.shape))
+        self._ones = np.ones(len(problem.y))
 
     def factor(self, rho: pws.Array, tau: pws.Array, shift: float) -> None:
         self._laplacian.factor(rho, shift)
-        matrix = self._laplacian.solve(np.eye(len(tau)))
+        matrix = self._laplacian.add_solution(np.zeros_like(self._gram), self._ones, np.eye(len(tau)))
         matrix *= self._gram
         matrix.flat[:: len(tau) + 1] += 1 / tau
         self._cholesky, _ = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)
 
     def solve(self, pull: pws.Array, targets: pws.Array, last: pws.Array) -> pws.Array:
-        coef = self._laplacian.solve(pull)
+        last.fill(0)
+        coef = self._laplacian.add_solution(last, self._ones, pull)
         half = dtrsv(self._cholesky, targets - np.vecdot(self._features, coef), lower=True)
         b = dtrsv(self._cholesky, half, lower=True, trans=True)
-        return _add(coef, 1.0, self._laplacian.solve(np.einsum("n,nr->nr", b, self._features)))
+        return self._laplacian.add_solution(coef, b, self._features)
 
 
 class IterativeStep:
