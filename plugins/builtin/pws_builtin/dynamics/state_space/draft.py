@@ -27,6 +27,8 @@ class Draft:
     integrators : int
         So many first states are exact sums. Another record takes them to other levels, so only the outputs
         read them. A sum keeps every mistake for good, so bends then read no more than they were drawn with.
+    blocks
+        The first states may be resonances, numbered here. These do not read each other, which spares parameters.
     """
 
     form: pws.StateSpace
@@ -38,6 +40,14 @@ class Draft:
     feedthrough: bool = False
     predicts: bool = False
     integrators: int = 0
+    blocks: pws.Indices = attrs.Factory(lambda: np.zeros(0, np.intp))
+
+    @property
+    def couplings(self) -> pws.Mask:
+        """Which states (n, n) each state's linear part may read."""
+        count, couplings = len(self.blocks), np.ones((self.form.order,) * 2, bool)
+        couplings[:count, :count] = self.blocks[:, None] == self.blocks
+        return couplings & self.reads(False)[: self.form.order]
 
     def reads(self, sensor: bool) -> pws.Mask:
         """The columns of z that the outputs, or else the states, may read."""
@@ -69,6 +79,7 @@ class Draft:
         """The mean and the deviation of ``theta``."""
         (n, p), sensor = self.form.gain.shape, self.sensors[:, None]
         linear = self.steps[:, None] * np.repeat([self.reads(False), self.reads(True)], [n, p], axis=0)
+        linear[:n, :n] *= self.couplings
         effects = np.where(sensor, self.acts(True), self.acts(False)).T
         reads, widths = np.where(sensor, self.bend_reads(True), self.bend_reads(False)), np.ones(len(sensor))
         reads[:, n:-1] &= self.driven[:, None]
@@ -89,7 +100,12 @@ class Draft:
     def size(self) -> int:
         """The free parameters, less those that a change of basis or of a bend's scale takes up."""
         n, scales = self.form.order, len(self.sensors) + self.products.sum()
-        return int(np.count_nonzero(self.prior[1]) - n * (n + 1 - self.integrators) - scales)
+        return int(np.count_nonzero(self.prior[1]) - self.couplings.sum() - n - scales)
+
+    @property
+    def parts(self) -> int:
+        """The bends, the resonances and the other states."""
+        return len(self.sensors) + len(set(self.blocks)) + self.form.order - len(self.blocks)
 
     def form_at(self, theta: pws.Array) -> pws.StateSpace:
         form = self.form

@@ -20,14 +20,15 @@ from .folded import folded
 from .growth import extended, grown
 from .linear import SOURCE, ladder
 from .units import Units
-from .workshop import LENGTH, PART_PRICE, Grown, Workshop
+from .workshop import LENGTH, MAX_ORDER, PART_PRICE, Grown, Workshop
 
 SHORT = 3_000  # samples, up to which a record with correlated errors tempts a search into luck
 SCARCE = 100  # independent errors, too few for any search to improve on a consensus but by luck
 FLATTERED = 2.5  # the held-out error over the fitted one, beyond which even white errors prove little
 SLIGHT = 0.01  # of the outputs' deviation: models that fit so closely hardly differ
 FINAL_NUMBERS = 10**7  # in the Jacobian of the final fit
-LEAN = 0.25  # in cost, which each state of a root must earn, since growth can add states later
+LEAN = 0.25  # in cost, which each state of a root must earn, since growth can add any but a resonance
+RINGING = 200  # samples that tell the state of many resonances; after fewer, its error hides every bend
 HINT = 0.97  # of the error without them, which dead times or feedthrough must get below
 
 
@@ -51,6 +52,10 @@ class HiddenState:
     def identify(self, task: pws.Task) -> pws.Identification | None:
         if not asks_nothing(task) or not (linears := self._linears(task)):
             return None
+        if _rings(best := cheapest(linears)):
+            warm_up = min(RINGING, task.held_out.horizon // 8)
+            task = attrs.evolve(task, held_out=task.held_out.lengthened(warm_up, 0))
+            linears = [attrs.evolve(best.workshop, held_out=task.held_out).judged(best.fit, SOURCE)]
         workshop, roots = linears[0].workshop, _roots(linears)
         if self.n_bends != 0 and (fold := folded(workshop, cheapest(linears).fit)):
             roots = fold, roots[0]
@@ -74,9 +79,8 @@ class HiddenState:
         best = cheapest(allowed)
         # Lags would follow an integrating plant by its level, which another record does not repeat.
         integrates = bool(best.fit.draft.integrators and len(best.machine.widths))
-        conclusive = integrates or (
-            in_doubt and (roots[0].size < SCARCE if best.members else is_meagre(task.held_out))
-        )
+        is_scarce = in_doubt and (roots[0].size < SCARCE if best.members else is_meagre(task.held_out))
+        conclusive = integrates or _rings(best) or is_scarce
         return pws.Identification(best, allowed, task.held_out, None, "applied", conclusive)
 
     def refit(self, entry: Grown, task: pws.Task) -> pws.StateSpace:
@@ -137,11 +141,19 @@ def _error(entries: list[Grown]) -> float:
     return best.run_cost - best.price
 
 
+def _rings(entry: Grown) -> bool:
+    """Whether it has more resonances than any model of the lags can hold."""
+    return len(entry.fit.draft.blocks) > MAX_ORDER
+
+
+def _lean_cost(entry: Grown) -> float:
+    draft = entry.fit.draft
+    return entry.run_cost + LEAN * (draft.form.order - len(draft.blocks) - draft.integrators / 2)
+
+
 def _roots(entries: list[Grown]) -> tuple[Fit, ...]:
     """A lean model, with an integrator if that costs little; its twin with a gain; and the best model."""
-    lean = min(
-        entries, key=lambda each: each.run_cost + LEAN * (each.machine.order - each.fit.draft.integrators / 2)
-    ).fit
+    lean = min(entries, key=_lean_cost).fit
     workshop, best = entries[0].workshop, cheapest(entries).fit
     others = [best] * (best is not lean)
     if lean.draft.predicts:

@@ -30,6 +30,11 @@ class Stretches:
     density: pws.Density
     feedback: bool = False
 
+    def early(self, share: float) -> pws.Mask:
+        """The rows in the first ``share`` of their window."""
+        lengths = np.diff(self.edges)
+        return np.arange(len(self.rows)) < np.repeat(self.edges[:-1] + share * lengths, lengths)
+
 
 @attrs.frozen(eq=False, slots=False)
 class Point:

@@ -3,16 +3,22 @@
 import attrs
 import numpy as np
 
+import pwsframework as pws
+
 from ..misfit import effective_size
 from ..prices import cheapest, is_meagre
-from .fit import Fit
+from .draft import Draft
+from .fit import EXACT, Fit, Stretches
+from .growth import UNSEEN
 from .moves import promising, states
-from .subspace import PAST, anchored, subspace_starts
+from .resonances import resonant_starts
+from .subspace import anchored, subspace_starts
 from .workshop import LENGTH, ROWS, Grown, Workshop
 
 SLOW = 100  # independent outputs: with fewer, a window's free initial state would explain too much of it
-LONG_PAST = 96  # lags, which tell close resonances apart where they are finely sampled
-LEAP = 0.4  # in the log squared error, which a far higher order must gain even before it is fitted
+MOST_RESONANT = 40  # states
+EARLY = 0.75  # of each window
+LEAP = 0.2  # in the log error, which a model of resonances must gain
 SOURCE = "linear state space"
 
 
@@ -24,24 +30,14 @@ def ladder(workshop: Workshop, feedthrough: bool) -> list[Grown]:
         data = units.stretches(held_out, 4 * LENGTH, 2 * ROWS)
     limits = units.outputs(workshop.limits.T).T
     predicts = held_out.feedback or not len(units.lags)  # a free run would mislead, or tell nothing
-    # A longer past needs rows to spare, and an output that makes only a handful of moves has no resonance.
-    is_rich = len(data.rows) > 8 * PAST * (data.inputs.shape[1] - 1 + len(limits)) and not is_meagre(held_out)
-    starts = [
-        subspace_starts(data, units.lags, workshop.most_states, feedthrough, predicts, past)
-        for past in (PAST, LONG_PAST)[: 1 + is_rich]
-    ]
+    starts = subspace_starts(data, units.lags, workshop.most_states, feedthrough, predicts)
     entries: list[Grown] = []
     fit = None
     for order in range(1, workshop.most_states + 1):
-        drafts = (each for some in starts for each in some[order - 1 : order])
-        fits = [Fit(attrs.evolve(each, form=attrs.evolve(each.form, limits=limits)), data) for each in drafts]
-        fits = sorted(fits, key=lambda each: each.point.misfit)[:1]
-        if fit and entries and order > max(cheapest(entries).machine.order, len(limits)) + 2:
-            # Several resonances may each explain little until all are there.
-            if not (fits and fits[0].point.misfit < fit.point.misfit - LEAP * len(limits)):
-                continue
-        elif fit and fit.point.form.order == order - 1:
-            fits += [fit.of(each) for each in promising(fit, [states], rng)]
+        if entries and order > max(cheapest(entries).machine.order, len(limits)) + 2:
+            break
+        fits = [_fit(each, data, limits) for each in starts[order - 1 : order]]
+        fits += [fit.of(each) for each in promising(fit, [states], rng)] if fit else []
         fits = [each for each in fits if each.advance(12).loss < np.inf]
         if not fits or (fit and not (workshop.order or workshop.holds(fits[0].draft))):
             break
@@ -49,7 +45,34 @@ def ladder(workshop: Workshop, feedthrough: bool) -> list[Grown]:
             break
         if workshop.order in (None, order):
             entries += [workshop.judged(each, SOURCE) for each in (fit, *_integrating(fit, held_out.horizon))]
+    if entries and not predicts and not is_meagre(held_out):
+        entries += _resonating(workshop, cheapest(entries).fit, feedthrough)
     return entries
+
+
+def _fit(draft: Draft, data: Stretches, limits: pws.Array) -> Fit:
+    return Fit(attrs.evolve(draft, form=attrs.evolve(draft.form, limits=limits)), data)
+
+
+def _resonating(workshop: Workshop, best: Fit, feedthrough: bool) -> list[Grown]:
+    """Each of several resonances may explain too little for the ladder to go on.
+
+    Enough of them, each free to ring, fit anything. So each window's last part chooses their number.
+    """
+    lags, limits, data = workshop.units.lags, best.point.form.limits, best.data
+    most = workshop.order or min(MOST_RESONANT, workshop.held_out.warm_up - lags.span)
+    early, fits = data.early(EARLY), list[Fit]()
+    part = best.on(early).data
+    for draft in resonant_starts(part, lags, most, feedthrough):
+        if workshop.order == draft.form.order or (not workshop.order and workshop.holds(draft)):
+            fit = _fit(draft, part, limits)
+            fits.append(Fit(fit.draft, data, fit.size, fit.point.starts))
+
+    def late_error(fit: Fit) -> float:
+        return float(np.log(np.mean(fit.run_errors[~early] ** 2, axis=0) + EXACT**2).mean() / 2)
+
+    fit = min(fits, key=lambda each: late_error(each) + UNSEEN * workshop.price(each), default=best)
+    return [workshop.judged(fit.advance(16), SOURCE)] if late_error(fit) < late_error(best) - LEAP else []
 
 
 def _integrating(fit: Fit, horizon: int) -> list[Fit]:

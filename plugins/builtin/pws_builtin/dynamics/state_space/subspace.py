@@ -8,18 +8,18 @@ import pwsframework as pws
 from .draft import Draft, in_basis, spread_of
 from .fit import Fit, Stretches
 
-PAST = 24  # lags of the predictor, as a rule
+PAST = 24  # lags of the predictor
 STABLE = 0.9995  # the largest pole of a start
 
 
 def subspace_starts(
-    data: Stretches, blank: pws.Lags, most: int, feedthrough: bool, predicts: bool, past: int = PAST
+    data: Stretches, blank: pws.Lags, most: int, feedthrough: bool, predicts: bool
 ) -> list[Draft]:
     """For each order up to ``most``. The states are what a long ARX predictor's past says of its future."""
     (count, p), lengths = data.outputs.shape, np.diff(data.edges)
     signals = np.hstack([data.outputs, data.inputs[:, :-1]])
     width = signals.shape[1]
-    past = max(1, min(past, count // (8 * width), lengths.max() // 3))
+    past = max(1, min(PAST, count // (8 * width), lengths.max() // 3))
     rows = np.flatnonzero(np.arange(count) - np.repeat(data.edges[:-1], lengths) >= past)
     lagged = signals[rows[:, None] - np.arange(1, past + 1)].reshape(len(rows), -1)
     direct = data.inputs[rows] if feedthrough else data.inputs[rows, -1:]

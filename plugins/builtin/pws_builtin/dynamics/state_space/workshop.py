@@ -85,7 +85,7 @@ class Workshop:
         return price(
             self.held_out,
             draft.size / p,
-            (len(draft.sensors) + draft.form.order) / p,
+            draft.parts / p,
             independent,
             PART_PRICE,
         )
@@ -121,11 +121,8 @@ class Workshop:
         moves: list[Move] = [bends] if owed or self.n_bends is None else []
         moves += [states] * (draft.form.order < self.most_states and not owed)
         moves += [feedthroughs] * (self.may_feed_through and not owed)
-        place = np.arange(lengths.sum()) - np.repeat(fit.data.edges[:-1], lengths)
-        share = (
-            1 if lengths.max() > LENGTH else SCREEN_ROWS / lengths.sum()
-        )  # a slow plant shows little in a part
-        small = fit.on(place < share * np.repeat(lengths, lengths))
+        # A slow plant shows little in a part.
+        small = fit.on(fit.data.early(1 if lengths.max() > LENGTH else SCREEN_ROWS / lengths.sum()))
         drafts = [each for each in promising(small, moves, rng) if owed or self.holds(each)]
         fits = [small.of(each, small.size) for each in drafts[:tried]]
         for steps, keep in ((4, 2), (6, 1)):
