@@ -12,6 +12,7 @@ SURE, CLEAR = 1e-5, 0.95  # past outputs must leave less than this share of an i
 MATERIAL = 0.005  # of an input's variance: less noise than this in it biases no fit
 SMOOTH = 1e-4  # of an output's deviation: a smaller error of one step tells of the encoder, not the plant
 NO_MOVES = 0.01  # of an input's surprise, which is left to the set point
+DISTANT = 8  # times the usual order
 MEMORY = 30  # samples for which the noise is traced in an input
 
 
@@ -37,7 +38,7 @@ def loop_of(records: Records, may_feed_through: bool) -> Loop:
     is_rough = bool(residuals(np.c_[own, past], records.outputs[rows]).std(axis=0).max() > SMOOTH)
     for u in records.inputs.T:
         surprise = residuals(own, u[rows])
-        if surprise.var() < 1e-9:
+        if surprise.var() < 1e-9 or _foretells_itself(records, u, order):
             continue
         calm = _calm(np.c_[own, past], u[rows])
         # Jumps among its lags hide an input's slow course, which a slow output would then seem to foretell.
@@ -54,6 +55,20 @@ def loop_of(records: Records, may_feed_through: bool) -> Loop:
             return Loop(True, True, False)
         loops.append(Loop(closed, closed and is_rough and bool(max(noise, surprise[calm].var()) > MATERIAL)))
     return Loop(any(loop.closed for loop in loops), any(loop.noisy for loop in loops))
+
+
+def _foretells_itself(records: Records, u: Array, order: int) -> bool:
+    """Whether an input's distant past tells its course, as in a multisine, and the outputs then add little.
+
+    A plant remembers that past, so its outputs would seem to steer the input.
+    """
+    rows = rows_with(records, Lags.of(records, order, DISTANT * order + 1, 0))
+    if len(rows) < 4 * DISTANT * order:
+        return False
+    near, far = np.hsplit(lagged(u, rows, range(1, DISTANT * order + 1)), [2 * order])
+    share, chance = gain(near, far, u[rows, None])
+    rest = gain(np.c_[near, far], lagged(records.outputs, rows, range(order + 1)), u[rows, None])[0]
+    return share < CLEAR**2 and chance < SURE and rest > max(share, CLEAR**4)
 
 
 def _calm(X: Array, u: Array) -> Indices:

@@ -18,6 +18,12 @@ def steps(rng, n, hold):
     return np.repeat(rng.uniform(-1.7, 1.7, n), rng.integers(1, 2 * hold, n))[:n]
 
 
+def multisine(rng, n, cutoff):
+    spectrum = np.exp(2j * np.pi * rng.random(n // 2 + 1)) * (np.fft.rfftfreq(n) < cutoff / 2)
+    u = np.fft.irfft(np.r_[0, spectrum[1:]], n)
+    return u / u.std()
+
+
 def mass(u, force, dt, substeps=10):
     """The position of a unit mass. ``force(x, v, z)`` gives the force on it, and the rate of a hidden z."""
     x = v = z = 0.0
@@ -133,6 +139,15 @@ def wing(u, clearance=0.3):
     return y
 
 
+def airframe(u):
+    """The acceleration of a finely sampled linear structure with nine resonances."""
+    poles = np.exp(np.geomspace(0.06, 0.24, 9) * (1j - 0.015))
+    shares = [0.5, -0.6, 0.7, 0.8, -0.9, 1, -1, 1, 1]
+    return (
+        np.transpose([signal.lfilter([0, 1, -1], np.poly([each, each.conj()]), u) for each in poles]) @ shares
+    )
+
+
 # name: the plant, its input, the input's setting, samples, and the output noise as a share of its deviation
 PLANTS = {
     "hysteresis": (hysteresis, band_limited, 0.25, 4000, 0.01),
@@ -148,6 +163,7 @@ PLANTS = {
     "battery": (battery, steps, 20, 3000, 0.01),
     "drive": (drive, steps, 4, 500, 0.04),
     "wing": (wing, band_limited, 0.12, 6000, 0.02),
+    "airframe": (airframe, multisine, 0.085, 6000, 0.01),
     "linear": (linear, steps, 3, 500, 0.2),
     "two modes": (two_modes, steps, 1, 1000, 0.1),
     "three modes": (three_modes, steps, 1, 1000, 0.05),

@@ -130,6 +130,12 @@ def test_close_resonances_are_found_though_few_of_them_explain_little():
     assert model.order_ >= 8 and error(model, y, u) < 0.1 * y.std()
 
 
+def test_more_resonances_than_the_lags_can_hold_are_found():
+    (y, u), (later, inputs) = (plants.record("airframe", seed, n=3_000) for seed in (0, 1))
+    model = pws.PiecewiseStateSpace(n_bends=0).fit(y, u)
+    assert 18 <= model.order_ <= 24 and error(model, later, inputs) < 0.05 * later.std()
+
+
 def test_a_series_needs_no_input():
     y = signal.lfilter([1, 0.5], [1, -1.5, 0.7], np.random.default_rng(0).normal(size=600))
     model = pws.PiecewiseStateSpace(n_bends=0).fit(y[:400])

@@ -48,6 +48,16 @@ def test_a_slow_cycle_beneath_steps_is_no_feedback(seed):
     assert not examined(plants.battery(u), u).loop.closed
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_multisine_that_the_plant_remembers_is_no_feedback_unless_it_is_a_set_point(seed):
+    rng = np.random.default_rng(seed)
+    u, noise = plants.multisine(rng, 1_000, 0.5), rng.normal(size=1_000)
+    y = sum(signal.lfilter([0, 1], [1, slope, 0.97], u) for slope in (-1.5, -0.9, -0.2))
+    assert not examined(y + 0.002 * y.std() * noise, u).loop.closed
+    y = signal.lfilter([1], [1, -0.2], 0.5 * np.r_[0, u[:-1]] + 0.1 * noise)  # y ← 0.7 y + 0.5 (u − y)
+    assert examined(y, u - y).loop.closed
+
+
 def test_spikes_and_dropouts_are_counted_and_bridged():
     y, u = plants.record("impact", n=1500)
     clean, outputs, inputs = np.c_[y, u], np.r_[100, 333, 334, 700:706], np.r_[50, 900, 1200:1204]

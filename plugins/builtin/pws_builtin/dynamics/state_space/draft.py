@@ -28,7 +28,7 @@ class Draft:
         So many first states are exact sums. Another record takes them to other levels, so only the outputs
         read them. A sum keeps every mistake for good, so bends then read no more than they were drawn with.
     blocks
-        The first states may be resonances, numbered here. These do not read each other, which spares parameters.
+        The first states may be resonances, numbered here. None reads another, which spares parameters.
     """
 
     form: pws.StateSpace

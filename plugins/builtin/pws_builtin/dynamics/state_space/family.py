@@ -28,6 +28,7 @@ FLATTERED = 2.5  # the held-out error over the fitted one, beyond which even whi
 SLIGHT = 0.01  # of the outputs' deviation: models that fit so closely hardly differ
 FINAL_NUMBERS = 10**7  # in the Jacobian of the final fit
 LEAN = 0.25  # in cost, which each state of a root must earn, since growth can add any but a resonance
+TOO_LEAN = 0.7  # in the log error over the best linear model's: such a root lacks what bends cannot supply
 RINGING = 200  # samples that tell the state of many resonances; after fewer, its error hides every bend
 HINT = 0.97  # of the error without them, which dead times or feedthrough must get below
 
@@ -153,7 +154,8 @@ def _lean_cost(entry: Grown) -> float:
 
 def _roots(entries: list[Grown]) -> tuple[Fit, ...]:
     """A lean model, with an integrator if that costs little; its twin with a gain; and the best model."""
-    lean = min(entries, key=_lean_cost).fit
+    worst = _error(entries) + TOO_LEAN
+    lean = min((each for each in entries if not _error([each]) > worst), key=_lean_cost).fit
     workshop, best = entries[0].workshop, cheapest(entries).fit
     others = [best] * (best is not lean)
     if lean.draft.predicts:

@@ -35,6 +35,12 @@ class Stretches:
         lengths = np.diff(self.edges)
         return np.arange(len(self.rows)) < np.repeat(self.edges[:-1] + share * lengths, lengths)
 
+    def part(self, kept: pws.Mask) -> "Stretches":
+        own = np.flatnonzero(kept)
+        firsts = np.flatnonzero((np.diff(own, prepend=-2) > 1) | np.isin(own, self.edges))
+        signals = self.rows[own], self.inputs[own], self.outputs[own]
+        return Stretches(*signals, np.r_[firsts, len(own)], self.density, self.feedback)
+
 
 @attrs.frozen(eq=False, slots=False)
 class Point:
@@ -121,12 +127,8 @@ class Fit:
 
     def on(self, kept: pws.Mask) -> "Fit":
         """A fit to some of the rows, each window of which starts in the state that it has here."""
-        data, own = self.data, np.flatnonzero(kept)
-        firsts = np.flatnonzero((np.diff(own, prepend=-2) > 1) | np.isin(own, data.edges))
-        edges, starts = np.r_[firsts, len(own)], self.point.Z[own[firsts], : self.point.form.order]
-        part = Stretches(
-            data.rows[own], data.inputs[own], data.outputs[own], edges, data.density, data.feedback
-        )
+        part = self.data.part(kept)
+        starts = self.point.Z[kept][part.edges[:-1], : self.point.form.order]
         return Fit(self.draft, part, self.size * kept.mean(), starts)
 
     @np.errstate(all="ignore")  # an unstable model overflows, and its steps fail

@@ -31,12 +31,19 @@ def ladder(workshop: Workshop, feedthrough: bool) -> list[Grown]:
     limits = units.outputs(workshop.limits.T).T
     predicts = held_out.feedback or not len(units.lags)  # a free run would mislead, or tell nothing
     starts = subspace_starts(data, units.lags, workshop.most_states, feedthrough, predicts)
+    resonant = [] if predicts or is_meagre(held_out) else _resonant(workshop, data, limits, feedthrough)
     entries: list[Grown] = []
     fit = None
     for order in range(1, workshop.most_states + 1):
         if entries and order > max(cheapest(entries).machine.order, len(limits)) + 2:
             break
         fits = [_fit(each, data, limits) for each in starts[order - 1 : order]]
+        fits += [
+            each.of(attrs.evolve(each.draft, blocks=each.draft.blocks[:0]))
+            for each in resonant
+            if each.point.form.order == order
+        ]
+        fits = sorted(fits, key=lambda each: each.point.misfit)[:1]
         fits += [fit.of(each) for each in promising(fit, [states], rng)] if fit else []
         fits = [each for each in fits if each.advance(12).loss < np.inf]
         if not fits or (fit and not (workshop.order or workshop.holds(fits[0].draft))):
@@ -45,28 +52,30 @@ def ladder(workshop: Workshop, feedthrough: bool) -> list[Grown]:
             break
         if workshop.order in (None, order):
             entries += [workshop.judged(each, SOURCE) for each in (fit, *_integrating(fit, held_out.horizon))]
-    if entries and not predicts and not is_meagre(held_out):
-        entries += _resonating(workshop, cheapest(entries).fit, feedthrough)
-    return entries
+    return entries + _leaping(workshop, cheapest(entries).fit, resonant) if entries else []
 
 
 def _fit(draft: Draft, data: Stretches, limits: pws.Array) -> Fit:
     return Fit(attrs.evolve(draft, form=attrs.evolve(draft.form, limits=limits)), data)
 
 
-def _resonating(workshop: Workshop, best: Fit, feedthrough: bool) -> list[Grown]:
+def _resonant(workshop: Workshop, data: Stretches, limits: pws.Array, feedthrough: bool) -> list[Fit]:
+    """Models of more and more resonances, which have seen only the early part of each window."""
+    lags, part = workshop.units.lags, data.part(data.early(EARLY))
+    most = workshop.order or min(MOST_RESONANT, workshop.held_out.warm_up - lags.span)
+    fits = (_fit(draft, part, limits) for draft in resonant_starts(part, lags, most, feedthrough))
+    return [Fit(each.draft, data, each.size, each.point.starts) for each in fits]
+
+
+def _leaping(workshop: Workshop, best: Fit, resonant: list[Fit]) -> list[Grown]:
     """Each of several resonances may explain too little for the ladder to go on.
 
-    Enough of them, each free to ring, fit anything. So each window's last part chooses their number.
+    Enough of them, each free to ring, fit anything. So the part that they have not seen chooses their number.
     """
-    lags, limits, data = workshop.units.lags, best.point.form.limits, best.data
-    most = workshop.order or min(MOST_RESONANT, workshop.held_out.warm_up - lags.span)
-    early, fits = data.early(EARLY), list[Fit]()
-    part = best.on(early).data
-    for draft in resonant_starts(part, lags, most, feedthrough):
-        if workshop.order == draft.form.order or (not workshop.order and workshop.holds(draft)):
-            fit = _fit(draft, part, limits)
-            fits.append(Fit(fit.draft, data, fit.size, fit.point.starts))
+    early, order = best.data.early(EARLY), workshop.order
+    fits = [
+        each for each in resonant if (each.point.form.order == order if order else workshop.holds(each.draft))
+    ]
 
     def late_error(fit: Fit) -> float:
         return float(np.log(np.mean(fit.run_errors[~early] ** 2, axis=0) + EXACT**2).mean() / 2)
