@@ -60,11 +60,9 @@ def contest(
                 break
     if not answers:
         raise ValueError(f"the settings leave no model to fit: {families[0]!r} cannot honour them")
-    owner, first = next(((family, answer) for family, answer in answers if answer.baseline), (linear, None))
-    baseline = (
-        first.baseline if first and first.baseline else plain.winner if plain else _winner(linear, task)
-    )
-    owner = owner if first and baseline in first.entries else linear
+    first = next((answer for _, answer in answers if answer.baseline), None)
+    baseline = (first and first.baseline) or (plain.winner if plain else _winner(linear, task))
+    owner = next((family for family, answer in answers if baseline in answer.entries), linear)
     # A family with a linear model has weighed its winner against it. The others must clearly beat it.
     fair = [
         (each, answer)

@@ -6,7 +6,7 @@ from scipy.optimize import curve_fit
 
 import pwsframework as pws
 from pws_builtin.refiners.kinks.stage import Kinks
-from tests.benchmarks import tables
+from tests.benchmarks import later_tables, tables
 
 
 def hinge(x):
@@ -39,6 +39,12 @@ def test_a_broken_line_has_its_breaks_and_no_jump(name):
     assert not found.jump.any()
     assert largest_step(model, draw.X.min(axis=0), draw.X.max(axis=0)) < 1e-3 * np.ptp(draw.y)
     assert (found.upper - found.lower).max() < 0.3 * span
+
+
+@pytest.mark.parametrize(("name", "seed"), [("rare counts", 4), ("noise in a hump", 8), ("arctangent", 9)])
+def test_no_break_only_makes_up_for_uneven_noise_or_for_straight_pieces(name, seed):
+    draw = later_tables.SMOOTH[name](np.random.default_rng(seed))
+    assert pws.PWSPipeline().fit(draw.X, draw.y).n_modes_ == 1
 
 
 def test_estimates_and_errors_are_those_of_nonlinear_least_squares():

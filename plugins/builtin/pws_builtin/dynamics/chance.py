@@ -8,6 +8,7 @@ import numpy as np
 import pwsframework as pws
 
 from ..algebra.mixture.fit import Mixture
+from ..algebra.mixture.search import drawn_rows
 from ..switching.chance import Arbitrary, has_kernel
 from .arx import ARX, asks_nothing
 from .mixed import Mixed, Rows
@@ -67,14 +68,7 @@ def _machine(
     search, sizes, records = rows.search, mixture.deviations, rows.held_out.records
     if not has_kernel(search):
         places = rows.chosen[0][kept]
-        X, Y, draws = (
-            lags.regressors(records.signals, places),
-            records.outputs[places],
-            np.random.default_rng(search.random_state).random(len(places)),
-        )
-        own = [
-            shares >= min(0.5, shares.max()) if (shares > draws).sum() < 5 else shares > draws
-            for shares in mixture.shares.T
-        ]
+        X, Y = lags.regressors(records.signals, places), records.outputs[places]
+        own = [drawn_rows(shares, 5) for shares in mixture.shares.T]
         laws = [tuple(pws.fitted(search.regressor, X[some], y[some]) for y in Y.T) for some in own]
     return pws.MarkovARX(lags, tuple(laws), mixture.chain, sizes, search.loss, rows.held_out.bounds)

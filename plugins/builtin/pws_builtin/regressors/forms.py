@@ -27,7 +27,7 @@ CHOICE_ROWS = 3_000
 HOPELESS = 5.0  # nats behind at the Gaussian's scales, from where the rough kernel is not tuned
 PLAINER = 1.0  # nats granted to the plainer of two forms
 SHARED_ROWS = 40  # for each column, below which one scale for all competes
-FEW_ROWS = 12  # for each column, beyond which the evidence is trusted more and more
+DOUBTFUL_ROWS = 12  # for each column, beyond which the evidence is trusted more and more
 TEMPER = 5.0  # nats; the evidence of many tuned scales is too rough to choose by, so close calls are mixed
 
 
@@ -38,7 +38,7 @@ def best_kernel(tuned: ProcessFit, samples: pws.Samples) -> ProcessFit:
         shared = _with_one_scale(scorer, samples, tuned)
         plane = attrs.evolve(scorer, family=Family.affine(width), tol=0.2).fit(samples, None, tuned.inliers)
         fits = tuned, shared, plane
-        temper = TEMPER * min(FEW_ROWS * width / len(samples), 1) ** 2
+        temper = TEMPER * min(DOUBTFUL_ROWS * width / len(samples), 1) ** 2
         shares = dict(zip(fits, softmax([each.evidence / temper for each in fits]), strict=True))
         if shares[shared] > 0.9:
             return shared

@@ -10,7 +10,7 @@ import pwsframework as pws
 
 from ..algebra.mixture.chains import ChainPrior
 from ..algebra.mixture.fit import Mixture
-from ..algebra.mixture.search import MixtureSearch
+from ..algebra.mixture.search import MixtureSearch, drawn_rows
 from ..algebra.mixture.table import Table
 from ..regressors.gp import GaussianProcess
 from ..regressors.ridge import Ridge
@@ -65,14 +65,11 @@ def regressors_of(
     mixture: Mixture, samples: pws.Samples, output: int, search: pws.Search
 ) -> tuple[pws.Estimator, ...]:
     """For each mode, a regressor that predicts by its law. Its doubt comes from rows drawn for it."""
-    draws, found = np.random.default_rng(search.random_state).random(len(samples)), []
+    found = []
     for shares, forms, noise in zip(
         mixture.shares.T, mixture.forms(), mixture.deviations[:, output], strict=True
     ):
-        rows, form = (
-            np.flatnonzero(shares >= np.minimum(draws, np.sort(shares)[-min(3, len(shares))])),
-            forms[output],
-        )
+        rows, form = drawn_rows(shares, 3), forms[output]
         blank = Ridge() if form.is_affine else attrs.evolve(search.regressor, compete=False)  # type: ignore[misc]
         some = samples.take(rows if form.is_affine else rows[pws.spread_rows(len(rows), FITTED_ROWS)])
         fitted = pws.fitted(blank, some.X, some.y, sample_weight=some.weights)

@@ -7,6 +7,7 @@ from operator import attrgetter
 
 import attrs
 import numpy as np
+from scipy.constants import golden
 
 import pwsframework as pws
 
@@ -30,6 +31,12 @@ def winners(starts: Iterable[Mixture], heats: int = len(HEATS)) -> list[Mixture]
     return current
 
 
+def drawn_rows(shares: pws.Array, fewest: int = 1) -> pws.Indices:
+    """Rows for a mode, drawn by their ``shares`` (N,). The surest ones alone would hide part of the noise."""
+    draws = np.arange(1, len(shares) + 1) * golden % 1
+    return np.flatnonzero(shares >= np.minimum(draws, np.sort(shares)[-fewest:][0]))
+
+
 def reshaped(current: Mixture, given: pws.Array | None = None) -> Mixture:
     """With each law affine, or in a kernel tuned to its own rows, as the evidence has it.
 
@@ -38,8 +45,7 @@ def reshaped(current: Mixture, given: pws.Array | None = None) -> Mixture:
     table = current.table
     for number, output in np.ndindex(len(current.modes), table.Y.shape[1] * (not table.family.is_affine)):
         shares, law = (current.shares if given is None else given)[:, number], current.modes[number][output]
-        # Rows are drawn by their shares, since the surest ones alone would hide part of the noise.
-        rows = np.flatnonzero(shares > np.arange(len(table)) * 0.6180339887498949 % 1)
+        rows = drawn_rows(shares)
         if len(rows) < table.X.shape[1] + 6:
             continue
         options = [current]

@@ -3,9 +3,11 @@
 A subspace estimate cannot tell them apart where they are close and finely sampled.
 """
 
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
+from scipy.constants import golden
 from scipy.linalg import block_diag
 from scipy.signal import lfilter
 
@@ -17,7 +19,6 @@ from .fit import Stretches
 ROUNDS = 3  # of moving the poles, after each new pair
 GAIN, PATIENCE = 0.06, 2  # in the log squared error, for each pair; and the pairs that may fail in a row
 DAMPING, STABLE = 0.02, 0.9999  # of a new pair; and the largest pole
-GOLDEN = 0.618  # its multiples spread evenly over the spectrum, however many are taken
 
 
 def resonant_starts(data: Stretches, blank: pws.Lags, most: int, feedthrough: bool) -> list[Draft]:
@@ -26,7 +27,7 @@ def resonant_starts(data: Stretches, blank: pws.Lags, most: int, feedthrough: bo
     power, drafts = spectrum.sum(axis=1).cumsum(), []
 
     def grown(current: _Poles, _: int) -> list[_Poles]:
-        share = (current.order / 2 + 1) * GOLDEN % 1
+        share = (current.order / 2 + 1) * golden % 1  # so that any number of pairs spreads evenly
         rate = np.pi * (power.searchsorted(share * power[-1]) + 0.5) / len(power)
         trial = _Poles(np.append(current.poles, np.exp(rate * (1j - DAMPING))), data, feedthrough)
         for _ in range(ROUNDS):
@@ -44,11 +45,11 @@ class _Poles:
 
     def __init__(self, poles: np.ndarray, data: Stretches, feedthrough: bool) -> None:
         self.poles, self._data, self._feedthrough = poles, data, feedthrough
-        self._real = np.c_[
-            np.ones(len(poles), bool), poles.imag > 0
-        ].ravel()  # of the real and imaginary parts
+        # Which real and imaginary parts of the poles' states are states.
+        self._real = np.c_[np.ones(len(poles), bool), poles.imag > 0].ravel()
         self.order = n = int(self._real.sum())
-        self._gram = sum(_beyond(each.T @ each, n) for each in map(self._terms, pairwise(data.edges)))
+        tables = map(self._terms, pairwise(data.edges))
+        self._gram = reduce(np.add, (_beyond(each.T @ each, n) for each in tables))
         self._known = len(self._gram) - (n + 1) * data.outputs.shape[1]
         rest = _beyond(self._gram, self._known).reshape(2 * (data.outputs.shape[1], n + 1))
         self._own = np.einsum("oioj->oij", rest)
@@ -78,8 +79,9 @@ class _Poles:
         own = np.sum(self._own / self._own[:, -1:, -1:].clip(1e-12), axis=0)
         drive = np.tile([1, 0], len(self.poles))[self._real]
         poles = np.linalg.eigvals(self._moves() + np.outer(drive, _solved(own[:-1, :-1], own[:-1, -1:])))
-        poles, sizes = poles[poles.imag >= 0].astype(complex), np.abs(poles[poles.imag >= 0])
-        return poles * np.minimum(1, STABLE / sizes.clip(1e-9) / sizes.clip(1))
+        poles = poles[poles.imag >= 0].astype(complex)
+        poles /= np.abs(poles).clip(1) ** 2  # an unstable one is mirrored in the unit circle
+        return poles / (np.abs(poles) / STABLE).clip(1)
 
     def draft(self, blank: pws.Lags) -> Draft:
         """In states of unit spread. Several inputs share a pole's state, as they do in a structure."""
@@ -89,9 +91,8 @@ class _Poles:
         parts = np.zeros((p, m, 2 * count))
         parts[..., self._real] = weights[:, : n * m].reshape(p, m, n)
         drives, reads = np.empty((m, count), complex), np.empty((p, count), complex)
-        for k, (pole, residues) in enumerate(
-            zip(self.poles, parts.view(complex).conj().transpose(2, 0, 1), strict=True)
-        ):
+        for k, pole in enumerate(self.poles):
+            residues = parts[..., 2 * k] - 1j * parts[..., 2 * k + 1]
             drive = residues[np.linalg.norm(residues, axis=1).argmax()] + 1e-12
             drive /= lfilter([1], [1, -pole], inputs[:, :-1] @ drive).std() or 1.0
             drives[:, k], reads[:, k] = drive, (residues @ drive.conj() / np.vdot(drive, drive)).conj()
@@ -106,7 +107,7 @@ class _Poles:
 
 
 def _solved(gram: pws.Array, moments: pws.Array) -> pws.Array:
-    return np.linalg.solve(gram + np.diag(1e-11 * gram.diagonal() + 1e-12), moments)
+    return np.linalg.solve(gram + np.diag(1e-11 * gram.diagonal() + 1e-12), moments).astype(float)
 
 
 def _beyond(gram: pws.Array, count: int) -> pws.Array:

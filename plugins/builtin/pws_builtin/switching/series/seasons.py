@@ -12,7 +12,7 @@ LONGEST_PERIOD = 60  # slower waves are smooth curves, or else alternating level
 FEWEST_CYCLES = 4
 MOST_LINES = 16
 PADDING = 8
-SLOW_SHARE = 0.1  # of the variance, below which the level is only averaged noise
+LEVEL_SHARE = 0.1  # of the variance, below which the level is only averaged noise
 
 
 def _power(signal: pws.Array, size: int) -> pws.Array:
@@ -64,7 +64,7 @@ def _size(profile: pws.Array, y: pws.Array, follows: pws.Mask) -> pws.Array | fl
     Were the growth a term of its own, the lags would bring in a season that no term takes out again.
     """
     level = gaussian_filter1d(y, min(LONGEST_PERIOD, len(y) // FEWEST_CYCLES) / 3)
-    if not profile.any() or level.var() < SLOW_SHARE * y.var():
+    if not profile.any() or level.var() < LEVEL_SHARE * y.var():
         return 1.0
     steps, moves = np.diff(y)[follows], np.diff(profile)[follows]
     design = np.column_stack([np.ones(len(moves)), moves, moves * level[1:][follows]])
