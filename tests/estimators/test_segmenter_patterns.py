@@ -30,6 +30,11 @@ def test_a_cycle_is_no_change_and_a_new_shape_is_one(period):
     assert pws.Segmenter().fit(y[: true[0]]).n_segments_ == 1
 
 
+def test_blows_that_ring_are_one_mode_though_the_ringing_is_the_clearer_cycle():
+    y = STEADY_CYCLES["blows that ring"](np.random.default_rng([11, 7]))[0]
+    assert pws.Segmenter().fit(y).n_segments_ == 1
+
+
 def test_the_strokes_of_a_press_are_segments_only_without_patterns():
     rng = np.random.default_rng(0)
     y = np.resize([0.0, 9.0], 24).repeat(rng.integers(35, 50, 24))

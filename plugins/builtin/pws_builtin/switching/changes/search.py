@@ -107,9 +107,9 @@ def _own_changes(
         for track in members:  # a long cycle is better followed by windows than by nonlinear terms
             track.may_curve &= group.cycle <= RESONANCE or wants_hints
         own: dict[Track, Found] = {track: track.search(spans, offers, free_length) for track in members}
-        if group.stands_alone or group.is_chopped_by([each.cuts for each in own.values()]):
-            group = attrs.evolve(group, stands_alone=True)
-        else:
+        if not group.stands_alone:
+            group = group.replacing([each.cuts for each in own.values()]) or group
+        if not group.stands_alone:
             found |= own
         if group.stands_alone or group.is_clear:
             hints = {SOURCE: [cut for each in own.values() for cut in each.cuts]} if wants_hints else {}

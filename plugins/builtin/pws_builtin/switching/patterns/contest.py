@@ -16,7 +16,7 @@ from ..series.fitting import Extra, calibrated, full_fit
 from ..series.seasons import LONGEST_PERIOD
 from ..series.terms import Series
 from ..series.track import SignalTrack
-from .period import POOL, Cycle, find_cycle
+from .period import POOL, Cycle, find_cycles
 from .track import PatternTrack
 from .windows import Windows, nearest, shapes
 
@@ -96,10 +96,10 @@ def _track(
     signals: pws.Array,
     gaps: pws.Mask,
     tracks: Sequence[SignalTrack],
-    found: Cycle,
+    cycles: list[Cycle],
     kernel: pws.Kernel | None,
 ) -> PatternTrack:
-    cycle = found.length
+    found, cycle = cycles[0], cycles[0].length
     has_season = cycle <= LONGEST_PERIOD and all(track.series.season.size for track in tracks)
     has_trend = uniform_filter1d(signals, cycle, axis=0).var() > TREND_SHARE * signals.var()
     if cycle > LONGEST_PERIOD and not any(track.series.sources.any() for track in tracks):
@@ -111,6 +111,7 @@ def _track(
         signals,
         gaps,
         cycle,
+        max([cycle, *(each.length for each in cycles if each.is_sure)]),
         kernel,
         tracks[0].cutter.min_length,
         wins,
@@ -137,11 +138,11 @@ def repeating(records: pws.Records, tracks: Sequence[SignalTrack], fewest: int) 
     for group in [list(range(len(tracks)))] * (len(tracks) > 1) + [[j] for j in range(len(tracks))]:
         if any(group[0] in each.signals for each in found):
             continue
-        cycle = find_cycle(outputs[:, group], sizes.mean(), kernel)
-        if cycle and 2 * cycle.length * fewest <= sizes.max():
-            group = np.compress(_followers(outputs[:, group], cycle.members), group).tolist()
+        cycles = find_cycles(outputs[:, group], sizes.mean(), kernel)
+        if cycles and 2 * cycles[0].length * fewest <= sizes.max():
+            group = np.compress(_followers(outputs[:, group], cycles[0].members), group).tolist()
             gaps = binary_opening(np.isnan(records.outputs[:, group]), np.ones((LONG_GAP, 1))).any(axis=1)
-            track = _track(group, outputs[:, group], gaps, [tracks[j] for j in group], cycle, kernel)
+            track = _track(group, outputs[:, group], gaps, [tracks[j] for j in group], cycles, kernel)
             # Where it loses it still shows a change of shape, unless an input may have made that.
             found += [track] * (track.stands_alone or not records.n_inputs)
     return found

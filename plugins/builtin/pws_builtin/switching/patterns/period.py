@@ -1,6 +1,5 @@
 """Whether some signals repeat a pattern, and how long its cycle is."""
 
-from itertools import pairwise
 from typing import Self
 
 import attrs
@@ -90,8 +89,8 @@ def _look(
     return skills, lags[np.arange(len(own)), is_back.argmax(axis=1)][is_back.any(axis=1)]
 
 
-def find_cycle(signals: pws.Array, record_length: float, kernel: pws.Kernel | None) -> Cycle | None:
-    """A cycle that foretells ``signals`` (N, m) about as well as any, if some does."""
+def find_cycles(signals: pws.Array, record_length: float, kernel: pws.Kernel | None) -> list[Cycle]:
+    """The cycles that foretell ``signals`` (N, m) about as well as any: the basic one, then wider ones."""
     longest = record_length / FEWEST_CYCLES
     # The narrowest windows of one signal show no more than its lags.
     cycles = [Cycle.of(signals, width, kernel) for width in widths(longest)[signals.shape[1] == 1 :]]
@@ -99,7 +98,6 @@ def find_cycle(signals: pws.Array, record_length: float, kernel: pws.Kernel | No
     least = max([LEAST_SKILL, *(0.5 * each.skill for each in cycles)])
     cycles = [each for each in cycles if each.skill >= least]
     # Narrower windows see only the parts of a cycle, and wider ones are too coarse to show one.
-    for cycle, wider in pairwise(cycles):
-        if cycle.width >= 0.75 * cycle.length and wider.length < 1.3 * cycle.length:
-            return cycle
-    return next((each for each in cycles if each.width >= 0.75 * each.length), cycles[-1] if cycles else None)
+    whole = [k for k, each in enumerate(cycles) if each.width >= 0.75 * each.length]
+    steady = [k for k in whole if k + 1 < len(cycles) and cycles[k + 1].length < 1.3 * cycles[k].length]
+    return cycles[[*steady, *whole, -1][0] :]

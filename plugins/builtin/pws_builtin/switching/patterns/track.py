@@ -28,7 +28,7 @@ PARTS = [
     for size in (CELLS, CELLS // 2, CELLS // 4)
     for start in range(0, CELLS - size + 1, size // 4)
 ]
-CHOPPED = 5  # cycles
+CHOPPED, LONG_CHOPPED = 5, 2  # cycles and long cycles between changes that are parts of them
 GAP = 0.6  # cycles: a window's likest must be of another cycle
 FEW_LINKS = 10  # added to each count, so that a handful shows nothing
 REDUNDANCY_POWER = 1.5  # above 1, as the cycles further on take after it too
@@ -47,12 +47,14 @@ class PatternTrack:
 
     Unless it ``stands_alone``, each signal's regression follows its level, and this track the shape.
     If it ``has_trend``, the cycle rides on a level that moves, whose changes windows cannot see.
+    The cycle may be part of a ``long_cycle``, as a ringing is of the blows that cause it.
     """
 
     signals: list[int]
     values: pws.Array
     gaps: pws.Mask
     cycle: int
+    long_cycle: int
     kernel: pws.Kernel | None
     min_length: int
     stands_alone: bool
@@ -218,22 +220,25 @@ class PatternTrack:
             total += evidence
         return Found(found, total)
 
-    def is_chopped_by(self, by_signal: list[list[int]]) -> bool:
-        """Whether a regression's changes come about as often as the cycles, and so are parts of them.
-
-        In a strict cycle it is enough that the windows show nothing at one of them, and in a clear cycle of
-        one signal without a trend, at most of them.
-        """
+    def replacing(self, by_signal: list[list[int]]) -> "PatternTrack | None":
+        """Itself standing alone, if the regressions' changes are parts of its cycles."""
         every = np.unique(np.concatenate(by_signal)).astype(int)
         cuts = every[np.diff(every, prepend=-np.inf) > self.min_length].tolist()
-        if len(cuts) >= FEWEST_CYCLES and len(cuts) * CHOPPED * self.cycle > len(self.values):
-            return True
-        edges, alone = [0, *cuts, len(self.values)], attrs.evolve(self, stands_alone=True)
+        spacing = len(self.values) / len(cuts) if len(cuts) >= FEWEST_CYCLES else np.inf
+        alone = attrs.evolve(self, stands_alone=True)
+        if spacing < CHOPPED * self.cycle:
+            return alone
+        if spacing < LONG_CHOPPED * self.long_cycle:
+            return attrs.evolve(alone, cycle=self.long_cycle)
+        # In a strict cycle it is enough that the windows show nothing at one change, and in a clear cycle of
+        # one signal without a trend, at most of them.
+        edges = [0, *cuts, len(self.values)]
         triples = zip(edges, edges[1:], edges[2:], strict=False)
         unseen = (alone.worth(range(start, stop), cut) < _evidence(SHOWS) for start, cut, stop in triples)
         if self.is_strict:
-            return any(unseen)
-        return self.is_clear and not self.has_trend and len(by_signal) == 1 and 2 * sum(unseen) > len(cuts)
+            return alone if any(unseen) else None
+        is_plain = self.is_clear and not self.has_trend and len(by_signal) == 1
+        return alone if is_plain and 2 * sum(unseen) > len(cuts) else None
 
     def splits(self, stretch: range) -> set[int]:
         return {cut for _, cut in self._clearest(stretch)}
