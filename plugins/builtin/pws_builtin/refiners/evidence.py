@@ -116,16 +116,15 @@ def _extended(
     best: Labelling = partition.state
 
     def densities(some: pws.Indices) -> pws.Array:
-        return np.array([mode.densities(samples.take(some)) for mode in best.modes])[best.owners]
+        return np.array([mode.densities(samples.take(some)) for mode in best.modes])
 
     if len(best.modes) == 1:
         regions = np.zeros(len(samples), np.intp)
     elif best.layout:
-        regions = best.layout.extended(samples.X[:, search.mode_columns], densities)
+        regions = best.layout.extended(samples.X[:, search.mode_columns], densities, best.owners)
     else:
-        regions = (
-            search.switching.prior(samples, search).relabel(densities(np.arange(len(samples))), None).labels
-        )
+        every = densities(np.arange(len(samples)))[best.owners]
+        regions = search.switching.prior(samples, search).relabel(every, None).labels
     if len(np.unique(regions)) < len(best.owners):
         regions[rows] = best.regions
     owners = partition.labels[np.unique(best.regions, return_index=True)[1]]

@@ -108,10 +108,15 @@ class Layout(pws.Assignment):
         close = (np.maximum(shares, shares.T) > 0.15) & (np.minimum(facing, facing.T) > 1)
         return [(first, second) for first, second in np.argwhere(np.triu(close)).tolist()]
 
-    def extended(self, X: pws.Array, densities: Callable[[pws.Indices], pws.Array]) -> pws.Indices:
-        """The region of each of many rows. Only those near a boundary need their ``densities``."""
+    def extended(
+        self, X: pws.Array, densities: Callable[[pws.Indices], pws.Array], owners: pws.Indices
+    ) -> pws.Indices:
+        """The region of each of many rows. Only those near a boundary need their modes' ``densities``."""
         Z = self.prior.inputs(X)
-        known = densities(near := self.boundaries.doubtful(Z))
+        old = self.boundaries.scores(Z[near := self.boundaries.doubtful(Z)])
+        # No density tells the regions of one mode apart, so there the old boundaries do.
+        is_outdone = old < np.array([old[owners == owner].max(axis=0) for owner in owners])
+        known = np.where(is_outdone, -np.inf, densities(near)[owners])
         scores = Boundaries.fit(self.boundaries.shape, Z[near], known).scores(Z)
         regions = scores.argmax(axis=0)
         regions[near] = _assign(scores[:, near], known)
