@@ -84,7 +84,7 @@ class Corners:
             )
             if len(np.unique(sides := (self.labels == above)[rows].astype(np.intp))) < 2:
                 continue
-            fit = Boundaries.choose(self.design[rows, 1:], certain(sides), ["linear"])
+            fit = Boundaries.choose(self.design[rows, 1:], certain(sides).clip(-STRAY_COST), ["linear"])
             cuts, evidences = current.cuts.copy(), current.evidences.copy()
             cuts[k], evidences[k] = 0, fit.evidence
             cuts[k, np.append(0, fit.shape.columns + 1)] = np.diff(fit.softmax.weights, axis=0)
