@@ -132,6 +132,12 @@ def test_corners_stay_sharp(rule):
     assert model.score(test, rule(*test.T)) > 0.988
 
 
+def test_rows_beyond_the_search_keep_their_mode_where_it_has_several_regions():
+    draw = tables.CORNERS["3 × 3 board"](np.random.default_rng(2))
+    modes = (1.5 * (draw.X + 1) // 1).sum(axis=1) % 2
+    assert pws.metrics.mode_error(modes, pws.PWSPipeline().fit(draw.X, draw.y).labels_) < 0.005
+
+
 def test_a_few_outliers_do_not_pass_for_growing_noise():
     data = DEVELOPMENT["tenth, inside"](400, 1_000)
     assert pws.metrics.mode_error(data.modes, pws.PWSPipeline().fit(data.X, data.y).labels_) < 0.01
