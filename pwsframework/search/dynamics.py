@@ -54,7 +54,10 @@ class Entry(Generic[AnyMachine]):
 
     @property
     def run_cost(self) -> float:
-        """By which families compare. Averaging the stretches' RMSE keeps one rare event from deciding."""
+        """By which families compare: the price, and the log of the error over the outputs' deviation.
+
+        Averaging the stretches' RMSE keeps one rare event from deciding.
+        """
         return float(np.log(np.sqrt(self.errors.sizes[0]).mean(axis=0)).mean() + self.price)
 
     @property

@@ -37,8 +37,8 @@ EXACT = 1e-8  # an error below this share of the output's deviation is mere roun
 class HeldOutErrors(Generic[AnyMachine]):
     """Arrays (2, folds, outputs), for the simulation and for one step ahead.
 
-    ``squares`` are the mean squared errors, and ``sizes`` their counterparts under the user's loss. Where
-    a simulation would mislead, its ``sizes`` lean on those of one step.
+    ``squares`` are the mean squared errors, and ``sizes`` their counterparts under the user's loss, as shares
+    of each output's variance. Where a simulation would mislead, its ``sizes`` lean on those of one step.
     """
 
     squares: Array
@@ -196,7 +196,7 @@ class HeldOut:
         if not self.density.is_symmetric:  # a quantile, fed back, is none of the simulation
             return sizes[1]
         if self.feedback:  # a run is biased, yet of two sharp predictors the one that strays is the worse
-            return sizes[1] ** (1 - STRAYING) * np.minimum(sizes[0], self.scaling.scale**2) ** STRAYING
+            return sizes[1] ** (1 - STRAYING) * np.minimum(sizes[0], 1) ** STRAYING
         return sizes[0]
 
     def tested(self, spans: Indices) -> Indices:
@@ -226,4 +226,6 @@ class HeldOut:
         scores = np.full((2, 2, len(errors[1])), np.inf)
         for kind, values in errors.items():
             scores[:, kind] = np.mean(values**2, 1), list(map(self.density.size, values))
-        return scores + (EXACT * self.scaling.scale) ** 2
+        scores += (EXACT * self.scaling.scale) ** 2
+        scores[1] /= self.scaling.scale**2
+        return scores

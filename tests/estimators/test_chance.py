@@ -146,6 +146,15 @@ def test_a_record_whose_laws_overlap_gets_its_chain(tmp_path):
     assert 0.82 < np.mean((lower < fresh.y[:-1]) & (fresh.y[:-1] < upper)) < 0.97
 
 
+def test_small_units_do_not_pass_for_a_close_fit():
+    data = draw(autoregression(300, LAWS, 0.1, stay=0.9))
+    first, small = (
+        pws.identify(unit * data.y[:-1], data.X[1:, 2], dynamics=["state-space", "chance"])
+        for unit in (1, 1e-4)
+    )
+    assert first.summary_["model"]["family"] == small.summary_["model"]["family"] == "markov"
+
+
 def test_a_model_of_regions_says_when_chance_picks_the_modes():
     data = draw(autoregression(250, LAWS, 0.1, stay=0))
     model = pws.PiecewiseARX().fit(data.y[:-1], data.X[1:, 2])
