@@ -33,8 +33,8 @@ def winners(starts: Iterable[Mixture], heats: int = len(HEATS)) -> list[Mixture]
 
 def drawn_rows(shares: pws.Array, fewest: int = 1) -> pws.Indices:
     """Rows for a mode, drawn by their ``shares`` (N,). The surest ones alone would hide part of the noise."""
-    draws = np.arange(1, len(shares) + 1) * golden % 1
-    return np.flatnonzero(shares >= np.minimum(draws, np.sort(shares)[-fewest:][0]))
+    draws = np.arange(len(shares)) * golden % 1
+    return np.flatnonzero((shares > draws) | (shares >= np.sort(shares)[-fewest:][0]))
 
 
 def reshaped(current: Mixture, given: pws.Array | None = None) -> Mixture:

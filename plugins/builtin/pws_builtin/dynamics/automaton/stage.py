@@ -18,7 +18,7 @@ from .memory import NONE, SURE, memory_of
 from .shooting import EXACT, Fit
 from .visits import LASTING
 
-AHEAD, NEAR = 0.2, 0.015  # of the linear model's error, and of an output's deviation
+AHEAD = 0.2, 0.8  # of the linear model's errors, in a run and in a step
 CYCLES = 3  # over which a record without an input is simulated
 SOURCE = "automaton"
 
@@ -68,7 +68,7 @@ class Guarded:
         if memory == SURE and (forced or draft.is_close):
             own = attrs.evolve(task, held_out=_long_enough(task.held_out, draft))
             entry, baseline = judged(own), ARX(linear=True).identify(own).winner
-            if forced or (entry.clearly_beats(baseline) and _is_unrivalled(entry, baseline, draft)):
+            if forced or (entry.clearly_beats(baseline) and _is_unrivalled(entry, baseline)):
                 return pws.Identification(entry, [entry], own.held_out, baseline, "applied", conclusive=True)
         return pws.Identification(entry := judged(task), [entry], task.held_out, None, "applied")
 
@@ -85,13 +85,10 @@ class Guarded:
         return _published(best, best.fit, task)
 
 
-def _is_unrivalled(entry: Found, linear: pws.Entry, draft: Draft) -> bool:
-    """With an input, other families can follow long runs too. A jump that is a sample late costs much."""
-    if not len(entry.machine.lags):
-        return True
-    if draft.visits.jumps:
-        return bool(entry.run_cost < linear.run_cost + np.log(AHEAD))
-    return bool(entry.run_cost < np.log(np.hypot(2 * draft.noise, NEAR)).mean())
+def _is_unrivalled(entry: Found, linear: pws.Entry) -> bool:
+    """With an input, other families can follow long runs too. True switches also show one step ahead."""
+    own, other = (np.log(each.errors.rmse).mean(axis=1) for each in (entry, linear))
+    return not len(entry.machine.lags) or bool((own < other + np.log(AHEAD)).all())
 
 
 def _is_plain(search: pws.Search) -> bool:
