@@ -71,6 +71,8 @@ def shape(model):
     kinds = ", ".join(f"{modes.count(kind)} {kind}" for kind in sorted(set(modes)))
     if entry["family"] == "arx":
         return "/".join(map(str, entry["ny"] + entry["nu"] + entry["delay"])) + f"; {kinds}"
+    if entry["family"] != "state-space":
+        return f"{entry['family']}; {kinds}"
     return f"{entry['order']} states, {entry['n_bends']} bends; {kinds}"
 
 
