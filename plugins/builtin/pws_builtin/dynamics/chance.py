@@ -13,7 +13,7 @@ from ..switching.chance import Arbitrary, has_kernel
 from .arx import ARX, asks_nothing
 from .mixed import Mixed, Rows
 
-WORSE = 1.1  # times the linear model's error one step ahead, which a true mixture's mean need not beat
+WORSE = 1.25, 1.1  # times the linear model's errors in a run and a step, which a true mixture need not beat
 EXPLAINED = 0.3  # of the outputs' deviation: a free run so close leaves nothing to chance
 
 
@@ -38,7 +38,7 @@ class Chance:
         errors = held_out.errors(machine, partial(_without, lags, mixture, rows))
         entry = Found(machine, "mixture", errors, mixture=mixture)
         baseline = ARX(linear=True).identify(task).winner
-        if not forced and (errors.rmse[1] > WORSE * baseline.errors.rmse[1]).any():
+        if not forced and (errors.rmse.T > WORSE * baseline.errors.rmse.T).any():
             return None
         return pws.Identification(
             entry, [entry], held_out, baseline, "skipped, as chance decides the modes", True
