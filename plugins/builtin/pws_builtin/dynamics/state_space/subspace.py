@@ -9,6 +9,7 @@ from .draft import Draft, in_basis, spread_of
 from .fit import Fit, Stretches
 
 PAST = 24  # lags of the predictor
+WEIGHT = 0.1  # the prior deviation of a lag's weight
 STABLE = 0.9995  # the largest pole of a start
 
 
@@ -23,7 +24,10 @@ def subspace_starts(
     rows = np.flatnonzero(np.arange(count) - np.repeat(data.edges[:-1], lengths) >= past)
     lagged = signals[rows[:, None] - np.arange(1, past + 1)].reshape(len(rows), -1)
     direct = data.inputs[rows] if feedthrough else data.inputs[rows, -1:]
-    markov = _ridge(np.hstack([lagged, direct]), data.outputs[rows])[:, : past * width]
+    # The lags of a smooth input would get huge weights that cancel, and then pass for the main states.
+    table = np.hstack([lagged, direct])
+    noise = np.mean((data.outputs[rows] - table @ _ridge(table, data.outputs[rows]).T) ** 2)
+    markov = _ridge(table, data.outputs[rows], noise / WEIGHT**2)[:, : past * width]
     future = np.vstack([np.pad(markov[:, k * width :], [(0, 0), (0, k * width)]) for k in range(past)])
     effects = lagged @ future.T
     states = np.linalg.svd(effects - effects.mean(axis=0), full_matrices=False)[0] * np.sqrt(len(rows))
@@ -42,8 +46,8 @@ def subspace_starts(
     return starts
 
 
-def _ridge(X: pws.Array, Y: pws.Array) -> pws.Array:
-    return np.linalg.solve(X.T @ X + 1e-11 * len(X) * np.eye(X.shape[1]), X.T @ Y).T.astype(float)
+def _ridge(X: pws.Array, Y: pws.Array, penalty: float = 0.0) -> pws.Array:
+    return np.linalg.solve(X.T @ X + (penalty + 1e-11 * len(X)) * np.eye(X.shape[1]), X.T @ Y).T.astype(float)
 
 
 def _steps(Z: pws.Array, form: pws.StateSpace) -> pws.Array:
