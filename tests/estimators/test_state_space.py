@@ -136,6 +136,11 @@ def test_more_resonances_than_the_lags_can_hold_are_found():
     assert 18 <= model.order_ <= 24 and error(model, later, inputs) < 0.05 * later.std()
 
 
+def test_two_tanks_under_a_smooth_input_get_two_slow_poles():
+    model = pws.PiecewiseStateSpace(2, 0, delay=1).fit(*plants.record("tanks"))
+    assert np.linalg.eigvals(model.linearize()[0].A).real.min() > 0.8
+
+
 def test_a_series_needs_no_input():
     y = signal.lfilter([1, 0.5], [1, -1.5, 0.7], np.random.default_rng(0).normal(size=600))
     model = pws.PiecewiseStateSpace(n_bends=0).fit(y[:400])
