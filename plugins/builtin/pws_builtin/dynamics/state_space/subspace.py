@@ -24,11 +24,13 @@ def subspace_starts(
     rows = np.flatnonzero(np.arange(count) - np.repeat(data.edges[:-1], lengths) >= past)
     lagged = signals[rows[:, None] - np.arange(1, past + 1)].reshape(len(rows), -1)
     direct = data.inputs[rows] if feedthrough else data.inputs[rows, -1:]
-    # The lags of a smooth input would get huge weights that cancel, and then pass for the main states.
+    table, measured = np.hstack([lagged, direct]), data.outputs[rows]
+    weights = _ridge(table, measured)
+    # The lags of a smooth input get huge weights that cancel, and then pass for the main states.
     # Under feedback, though, shrinking them would mix the controller into the plant.
-    table = np.hstack([lagged, direct])
-    noise = np.mean((data.outputs[rows] - table @ _ridge(table, data.outputs[rows]).T) ** 2)
-    markov = _ridge(table, data.outputs[rows], 0.0 if predicts else noise / WEIGHT**2)[:, : past * width]
+    if not predicts:
+        weights = _ridge(table, measured, np.mean((measured - table @ weights.T) ** 2) / WEIGHT**2)
+    markov = weights[:, : past * width]
     future = np.vstack([np.pad(markov[:, k * width :], [(0, 0), (0, k * width)]) for k in range(past)])
     effects = lagged @ future.T
     states = np.linalg.svd(effects - effects.mean(axis=0), full_matrices=False)[0] * np.sqrt(len(rows))

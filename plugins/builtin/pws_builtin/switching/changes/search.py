@@ -107,8 +107,7 @@ def _own_changes(
         for track in members:  # a long cycle is better followed by windows than by nonlinear terms
             track.may_curve &= group.cycle <= RESONANCE or wants_hints
         own: dict[Track, Found] = {track: track.search(spans, offers, free_length) for track in members}
-        if not group.stands_alone:
-            group = group.replacing([each.cuts for each in own.values()]) or group
+        group = group if group.stands_alone else group.beside([each.cuts for each in own.values()])
         if not group.stands_alone:
             found |= own
         if group.stands_alone or group.is_clear:

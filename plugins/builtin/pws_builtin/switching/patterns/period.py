@@ -100,4 +100,5 @@ def find_cycles(signals: pws.Array, record_length: float, kernel: pws.Kernel | N
     # Narrower windows see only the parts of a cycle, and wider ones are too coarse to show one.
     whole = [k for k, each in enumerate(cycles) if each.width >= 0.75 * each.length]
     steady = [k for k in whole if k + 1 < len(cycles) and cycles[k + 1].length < 1.3 * cycles[k].length]
-    return cycles[[*steady, *whole, -1][0] :]
+    basic = min(steady or whole, default=len(cycles) - 1)
+    return cycles[basic:]

@@ -220,8 +220,8 @@ class PatternTrack:
             total += evidence
         return Found(found, total)
 
-    def replacing(self, by_signal: list[list[int]]) -> "PatternTrack | None":
-        """Itself standing alone, if the regressions' changes are parts of its cycles."""
+    def beside(self, by_signal: list[list[int]]) -> "PatternTrack":
+        """Itself, and standing alone if the regressions' changes are only parts of its cycles."""
         every = np.unique(np.concatenate(by_signal)).astype(int)
         cuts = every[np.diff(every, prepend=-np.inf) > self.min_length].tolist()
         spacing = len(self.values) / len(cuts) if len(cuts) >= FEWEST_CYCLES else np.inf
@@ -236,9 +236,9 @@ class PatternTrack:
         triples = zip(edges, edges[1:], edges[2:], strict=False)
         unseen = (alone.worth(range(start, stop), cut) < _evidence(SHOWS) for start, cut, stop in triples)
         if self.is_strict:
-            return alone if any(unseen) else None
+            return alone if any(unseen) else self
         is_plain = self.is_clear and not self.has_trend and len(by_signal) == 1
-        return alone if is_plain and 2 * sum(unseen) > len(cuts) else None
+        return alone if is_plain and 2 * sum(unseen) > len(cuts) else self
 
     def splits(self, stretch: range) -> set[int]:
         return {cut for _, cut in self._clearest(stretch)}
